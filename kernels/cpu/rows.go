@@ -1,0 +1,96 @@
+package cpu
+
+import (
+	"github.com/valence-ml/valence/internal/simd"
+	"github.com/valence-ml/valence/kernels"
+)
+
+// SumRows adds in a tree, whose rounding error grows far slower than a running sum's.
+func (b *Backend) SumRows(y, x kernels.Buffer, columns int) {
+	const fanIn = 64
+	rows, level := len(floats(x))/columns, matrixOf(x, columns)
+	spare := takeMatrix(&b.sums, 2*ceilDiv(rows, fanIn), columns)
+	for {
+		groups := ceilDiv(rows, fanIn)
+		starts := b.spans.take(groups + 1)
+		for g := range starts {
+			starts[g] = int32(min(g*fanIn, rows))
+		}
+		if groups == 1 {
+			b.sumGroups(matrixOf(y, columns), level, columns, starts, b.count(rows))
+			return
+		}
+		b.sumGroups(spare, level, columns, starts, b.count(rows))
+		rows, level, spare = groups, spare, spare.From(groups, 0)
+	}
+}
+
+// SumGroups implements [kernels.Dense].
+func (b *Backend) SumGroups(y, x kernels.Buffer, groups kernels.Groups, columns int) {
+	b.sumGroups(matrixOf(y, columns), matrixOf(x, columns), columns, ints(groups.Starts), ints(groups.Members))
+}
+
+func (b *Backend) sumGroups(y, x simd.Matrix, width int, starts, members []int32) {
+	groups := len(starts) - 1
+	floatsInGroup := width * (1 + len(members)/groups)
+	run(b, groups, 8*elementGrain/floatsInGroup, sumJob{y, x, width, starts, members})
+}
+
+type sumJob struct {
+	y, x            simd.Matrix
+	width           int
+	starts, members []int32
+}
+
+func (j *sumJob) do(w *worker, first, end int) {
+	w.simd.SumRows(j.y.From(first, 0), j.x, j.width, j.starts[first:end+1], j.members, nil)
+}
+
+// Gather implements [kernels.Dense].
+func (b *Backend) Gather(y, table, ids kernels.Buffer, columns int) {
+	run(b, len(ints(ids)), elementGrain/columns, gatherJob{y, table, ids, columns})
+}
+
+type gatherJob struct {
+	y, table, ids kernels.Buffer
+	columns       int
+}
+
+func (j *gatherJob) do(w *worker, first, end int) {
+	w.reference.Gather(rowSpan(j.y, j.columns, first, end), j.table, elements(j.ids, first, end), j.columns)
+}
+
+// exponentialGrain is elementGrain for work that takes an exponential of each element.
+const exponentialGrain = elementGrain / 16
+
+// Softmax implements [kernels.Dense].
+func (b *Backend) Softmax(y, x kernels.Buffer, columns int) {
+	run(b, len(floats(y))/columns, exponentialGrain/columns, softmaxJob{y, x, columns})
+}
+
+type softmaxJob struct {
+	y, x    kernels.Buffer
+	columns int
+}
+
+func (j *softmaxJob) do(w *worker, first, end int) {
+	w.reference.Softmax(rowSpan(j.y, j.columns, first, end), rowSpan(j.x, j.columns, first, end), j.columns)
+}
+
+// transpose sets y[c,r] = x[r,c].
+func (b *Backend) transpose(y, x simd.Matrix, rows, columns int) {
+	run(b, ceilDiv(rows, transposeStrip), 2*elementGrain/(transposeStrip*columns), transposeJob{y, x, rows, columns})
+}
+
+// transposeStrip is the number of rows that fill a cache line of the result.
+const transposeStrip = 16
+
+type transposeJob struct {
+	y, x          simd.Matrix
+	rows, columns int
+}
+
+func (j *transposeJob) do(w *worker, first, end int) {
+	first, end = first*transposeStrip, min(end*transposeStrip, j.rows)
+	w.simd.Transpose(j.y.From(0, first), j.x.From(first, 0), end-first, j.columns)
+}
