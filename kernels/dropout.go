@@ -6,7 +6,7 @@ import "math"
 // backend draws the same mask, in any order, and need not store it.
 type Dropout struct {
 	Rate float64 // the share that is dropped, in [0, 1)
-	Seed uint64  // well mixed: its halves are used as they are
+	Seed uint64  // from Scramble: its halves are used as they are
 }
 
 // Keeps reports whether the element at index survives.
@@ -29,3 +29,12 @@ func (d Dropout) Threshold() int32 { return int32(d.Rate*(1<<31)) - 1 }
 
 // Scale is the factor on kept elements, which preserves the expected value.
 func (d Dropout) Scale() float64 { return 1 / (1 - d.Rate) }
+
+// Scramble turns related numbers, such as a count of steps, into unrelated
+// seeds. It is a step of SplitMix64.
+func Scramble(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

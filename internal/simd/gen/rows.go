@@ -127,4 +127,3 @@ func interleave(rows []vector, distance int, low, high func(...Op)) []vector {
 func permuteHalves(selection uint8) func(...Op) {
 	return func(o ...Op) { VPERM2F128(U8(selection), o[0], o[1], o[2]) }
 }
-

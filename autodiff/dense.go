@@ -1,0 +1,138 @@
+package autodiff
+
+import (
+	"fmt"
+
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/tensor"
+)
+
+// MatMul is the matrix product of v, [rows, n], and w, [n, m].
+func (v *Value) MatMul(w *Value) *Value { return v.Linear(w, nil) }
+
+// Linear is v·weights + bias, for weights [inputs, outputs] and a bias [outputs] or nil.
+func (v *Value) Linear(weights, bias *Value) *Value {
+	if weights.data.Rank() != 2 || weights.data.Rows() != v.data.Columns() {
+		mismatch("a matrix product", "[rows, n] and [n, m]", v, weights)
+	}
+	m := kernels.MatMul{A: v.buffer(), B: weights.buffer(), M: v.data.Rows(), N: weights.data.Columns(), K: v.data.Columns()}
+	inputs := append(make([]*Value, 0, 3), v, weights)
+	if bias != nil {
+		if bias.data.Len() != m.N {
+			mismatch("Linear", "a bias for each output", v, weights, bias)
+		}
+		inputs, m.Bias = append(inputs, bias), bias.buffer()
+	}
+	y := v.tape.record(tensor.Empty(v.tape, m.M, m.N).Split(v.data.Sequences()), linearBackward, inputs...)
+	m.C = y.buffer()
+	v.tape.backend.MatMul(m)
+	return y
+}
+
+func linearBackward(y *Value) {
+	x, weights, dy, backend := y.inputs[0], y.inputs[1], y.grad.Buffer(), y.tape.backend
+	rows, inputs, outputs := x.data.Rows(), x.data.Columns(), y.data.Columns()
+	x.receive(func(dx kernels.Buffer) {
+		backend.MatMul(kernels.MatMul{C: dx, A: dy, B: weights.buffer(), M: rows, N: inputs, K: outputs, TransposeB: true})
+	})
+	weights.receive(func(dw kernels.Buffer) {
+		backend.MatMul(kernels.MatMul{C: dw, A: x.buffer(), B: dy, M: inputs, N: outputs, K: rows, TransposeA: true})
+	})
+	for _, bias := range y.inputs[2:] {
+		bias.receive(func(db kernels.Buffer) { backend.SumRows(db, dy, outputs) })
+	}
+}
+
+// Embedding returns the rows of the table v that ids names. The gradient has the
+// size of v: for a large table, make a variable of only the rows that a step
+// uses, with [Tape.Rows].
+func (v *Value) Embedding(ids []int32) *Value {
+	y := v.tape.record(v.tape.Rows(v.data, ids), embeddingBackward, v)
+	y.keepIDs(ids)
+	return y
+}
+
+// Rows copies the rows of a table that ids names, outside differentiation.
+func (t *Tape) Rows(table tensor.Tensor, ids []int32) tensor.Tensor {
+	rows := tensor.Empty(t, len(ids), table.Columns())
+	t.backend.Gather(rows.Buffer(), table.Buffer(), t.indices("id", ids, table.Rows()), table.Columns())
+	return rows
+}
+
+// indices copies to the device, having checked what kernels take on trust.
+func (t *Tape) indices(kind string, values []int32, limit int) kernels.Buffer {
+	for _, value := range values {
+		if value < 0 || int(value) >= limit {
+			panic(fmt.Sprintf("autodiff: %s %d is outside 0 to %d", kind, value, limit-1))
+		}
+	}
+	return tensor.From(t, values).Buffer()
+}
+
+func (v *Value) keepIDs(ids []int32) {
+	if v.tracked {
+		v.saved.ids = tensor.Scratch[int32](v.tape, len(ids))
+		copy(v.saved.ids, ids)
+	}
+}
+
+// groups inverts the ids with which v looked up rows of its first input.
+func (v *Value) groups() kernels.Groups {
+	starts := tensor.Scratch[int32](v.tape, v.inputs[0].data.Rows()+1)
+	members := tensor.Scratch[int32](v.tape, len(v.saved.ids))
+	kernels.Invert(starts, members, v.saved.ids)
+	return kernels.Groups{Starts: tensor.From(v.tape, starts).Buffer(), Members: tensor.From(v.tape, members).Buffer()}
+}
+
+func embeddingBackward(y *Value) {
+	y.inputs[0].receive(func(d kernels.Buffer) {
+		y.tape.backend.SumGroups(d, y.grad.Buffer(), y.groups(), y.data.Columns())
+	})
+}
+
+// Softmax turns each row into probabilities.
+func (v *Value) Softmax() *Value {
+	y := v.tape.record(v.like(), softmaxBackward, v)
+	v.tape.backend.Softmax(y.buffer(), v.buffer(), v.data.Columns())
+	return y
+}
+
+func softmaxBackward(y *Value) {
+	y.inputs[0].receive(func(dx kernels.Buffer) {
+		y.tape.backend.SoftmaxBackward(dx, y.grad.Buffer(), y.buffer(), y.data.Columns())
+	})
+}
+
+// CrossEntropy is the mean of −log softmax(row)[label] over the rows of logits.
+// With classWeights the mean is weighted by each row's label, as in PyTorch.
+func (v *Value) CrossEntropy(labels []int32, classWeights []float64) *Value {
+	t, classes := v.tape, v.data.Columns()
+	if len(labels) != v.data.Rows() || classWeights != nil && len(classWeights) != classes {
+		mismatch("CrossEntropy", "a label for each row, and a weight for each column or none", v)
+	}
+	loss := t.record(tensor.Empty(t), crossEntropyBackward, v)
+	loss.saved.loss = kernels.CrossEntropy{Logits: v.buffer(), Labels: t.indices("label", labels, classes), Classes: classes}
+
+	weights, total := tensor.Scratch[float64](t, len(labels)), 0.0
+	for i, label := range labels {
+		if weights[i] = 1; classWeights != nil {
+			weights[i] = classWeights[label]
+		}
+		total += weights[i]
+	}
+	for i := range weights {
+		weights[i] /= total
+	}
+	loss.saved.loss.Weights = tensor.From(t, weights).Buffer()
+
+	losses := tensor.Empty(t, len(labels)).Buffer()
+	t.backend.CrossEntropy(losses, loss.saved.loss)
+	t.backend.SumRows(loss.buffer(), losses, 1)
+	return loss
+}
+
+func crossEntropyBackward(loss *Value) {
+	loss.inputs[0].receive(func(d kernels.Buffer) {
+		loss.tape.backend.CrossEntropyBackward(d, loss.grad.Buffer(), loss.saved.loss)
+	})
+}

@@ -1,0 +1,134 @@
+package layers
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/valence-ml/valence/autodiff"
+	"github.com/valence-ml/valence/tensor"
+)
+
+// A Spec is all that fixes the shapes of a network.
+type Spec struct {
+	Architecture
+	Words     int `json:"words"`
+	Dimension int `json:"dimension"` // of an embedding
+	Classes   int `json:"classes"`
+}
+
+// Validate reports the first setting that makes no network.
+func (s Spec) Validate() error {
+	if s.Words < 1 || s.Words > math.MaxInt32 || s.Dimension < 1 || s.Dimension > maxUnits || s.Classes < 2 || s.Classes > math.MaxInt32 {
+		return fmt.Errorf("a network needs a word, 1 to %d dimensions and two classes, not %d, %d and %d",
+			maxUnits, s.Words, s.Dimension, s.Classes)
+	}
+	return s.Architecture.Validate()
+}
+
+// A Parameter describes one of a network's tensors.
+type Parameter struct {
+	Name  string
+	Shape []int
+	Bound float64 // it starts uniform in ±Bound
+}
+
+// Parameters lists the embedding table, and then the weights and the bias of
+// each layer in turn. They start as in the code of the thesis.
+func (s Spec) Parameters() []Parameter {
+	all := []Parameter{{"embedding", []int{s.Words, s.Dimension}, 0.25}}
+	inputs := s.Dimension
+	add := func(name string, bound float64, shape ...int) {
+		inputs = shape[len(shape)-1]
+		all = append(all, Parameter{name + ".weight", shape, bound}, Parameter{name + ".bias", []int{inputs}, 0})
+	}
+	for i, l := range s.Layers {
+		add(fmt.Sprint("conv", i+1), math.Sqrt(1/float64(l.Width*inputs)), l.Width, inputs, l.Filters)
+	}
+	for i, units := range s.Hidden {
+		add(fmt.Sprint("hidden", i+1), math.Sqrt(6/float64(inputs+units)), inputs, units)
+	}
+	add("output", 0, inputs, s.Classes)
+	return all
+}
+
+// Initial draws the parameter's starting values.
+func (p Parameter) Initial(random *rand.Rand) []float32 {
+	n := 1
+	for _, size := range p.Shape {
+		n *= size
+	}
+	values := make([]float32, n)
+	for i := 0; i < n && p.Bound > 0; i++ {
+		values[i] = float32(p.Bound) * (2*random.Float32() - 1)
+	}
+	return values
+}
+
+// A Network is a Spec and its weights, in the order of [Spec.Parameters].
+type Network struct {
+	Spec
+	Weights []tensor.Tensor
+}
+
+// New returns an untrained network.
+func New(device *tensor.Device, spec Spec, seed uint64) (*Network, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	n := &Network{Spec: spec}
+	for i, p := range spec.Parameters() {
+		// A stream for each parameter keeps the layers' start independent of the vocabulary.
+		n.Weights = append(n.Weights, tensor.From(device, p.Initial(rand.New(rand.NewPCG(seed, uint64(i)))), p.Shape...))
+	}
+	return n, nil
+}
+
+// WithNewHead returns a network that shares n's weights, but for an untrained
+// output layer with so many classes.
+func (n *Network) WithNewHead(classes int) *Network {
+	headed := &Network{Spec: n.Spec, Weights: append([]tensor.Tensor(nil), n.Weights[:len(n.Weights)-2]...)}
+	headed.Classes = classes
+	for _, p := range headed.Parameters()[len(headed.Weights):] {
+		headed.Weights = append(headed.Weights, tensor.Zeros(n.Weights[0].Device(), p.Shape...))
+	}
+	return headed
+}
+
+// Bind appends the network's weights to values, wrapped by the tape's Variable
+// or Constant. In place of the embedding table it puts the rows of the batch's
+// Words, so a step costs the same for any vocabulary.
+func (n *Network) Bind(values []*autodiff.Value, tape *autodiff.Tape, b *Batch, wrap func(tensor.Tensor) *autodiff.Value) []*autodiff.Value {
+	values = append(values, wrap(tape.Rows(n.Weights[0], b.Words)))
+	for _, weights := range n.Weights[1:] {
+		values = append(values, wrap(weights))
+	}
+	return values
+}
+
+// Dropout is the noise of one training step. The zero Dropout is none.
+type Dropout struct {
+	Embedding float64 // drawn once for each distinct word in the batch
+	Pooled    float64 // after the last pooling
+	Seed      uint64
+}
+
+// Logits runs the network on a batch, with weights from [Network.Bind]. The
+// result has a row for each message, which does not depend on the others.
+func (a Architecture) Logits(weights []*autodiff.Value, b *Batch, noise Dropout) *autodiff.Value {
+	x, weights := weights[0].Dropout(noise.Embedding, noise.Seed), weights[1:]
+	for i, l := range a.Layers {
+		filter, pool := autodiff.Filter{Weights: weights[0], Bias: weights[1]}, autodiff.Window{Width: l.PoolWidth, Stride: l.PoolStride}
+		if weights = weights[2:]; i == 0 {
+			filter.Padding = l.Width - 1 // so that every tap sees every token
+			x = x.EmbeddedBlock(b.Tokens, b.Lengths, filter, pool)
+		} else {
+			x = x.Block(filter, pool)
+		}
+	}
+	x = x.Dropout(noise.Pooled, ^noise.Seed)
+	for range a.Hidden {
+		x, weights = x.Linear(weights[0], weights[1]).ReLU(), weights[2:]
+	}
+	return x.Linear(weights[0], weights[1])
+}
