@@ -1,0 +1,154 @@
+// Package safetensors reads and writes the format of that name: the size of a
+// JSON header as 8 little-endian bytes, the header, and the tensors' bytes with
+// no gaps. Like the rest of Valence, it assumes a little-endian host.
+package safetensors
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/tensor"
+)
+
+const (
+	metadataKey = "__metadata__"
+	maxHeader   = 100_000_000 // the format's own limit
+)
+
+var elementSizes = map[string]int{"U8": 1, "I32": 4, "F32": 4}
+
+type entry struct {
+	Type    string   `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+// A File is open for reading. No tensor in it is larger than the file.
+type File struct {
+	file     *os.File
+	data     *io.SectionReader
+	metadata map[string]string
+	entries  map[string]entry
+}
+
+// Open reads and checks a file's header.
+func Open(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{file: file}
+	if err := f.readHeader(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: not a whole safetensors file: %w", path, err), file.Close())
+	}
+	return f, nil
+}
+
+func (f *File) readHeader() error {
+	info, err := f.file.Stat()
+	if err != nil {
+		return err
+	}
+	var size uint64
+	if err := binary.Read(f.file, binary.LittleEndian, &size); err != nil || size > uint64(min(maxHeader, info.Size()-8)) {
+		return errors.New("it does not start with a header that fits in it")
+	}
+	header := make([]byte, size)
+	if _, err := io.ReadFull(f.file, header); err != nil {
+		return err
+	}
+	var extra struct {
+		Metadata map[string]string `json:"__metadata__"`
+	}
+	if err := errors.Join(json.Unmarshal(header, &extra), json.Unmarshal(header, &f.entries)); err != nil {
+		return err
+	}
+	delete(f.entries, metadataKey)
+	f.metadata, f.data = extra.Metadata, io.NewSectionReader(f.file, 8+int64(size), info.Size()-8-int64(size))
+
+	var total int64
+	for name, e := range f.entries {
+		size := float64(elementSizes[e.Type]) // which cannot overflow
+		for _, n := range e.Shape {
+			size *= float64(max(n, 0))
+		}
+		if total += e.Offsets[1] - e.Offsets[0]; e.Offsets[0] < 0 || e.Offsets[1] > f.data.Size() || total > f.data.Size() {
+			return fmt.Errorf("it ends before its tensor %q does; copy it again", name)
+		}
+		if _, known := elementSizes[e.Type]; e.Offsets[0] > e.Offsets[1] || known && size != float64(e.Offsets[1]-e.Offsets[0]) {
+			return fmt.Errorf("the size of its tensor %q does not match the shape %v", name, e.Shape)
+		}
+	}
+	return nil
+}
+
+// Close closes the file. Tensors that were read from it stay valid.
+func (f *File) Close() error { return f.file.Close() }
+
+// Text returns a string from the metadata, or "".
+func (f *File) Text(key string) string { return f.metadata[key] }
+
+// JSON decodes a value from the metadata.
+func (f *File) JSON(key string, value any) error {
+	if err := json.Unmarshal([]byte(f.metadata[key]), value); err != nil {
+		return fmt.Errorf("its metadata has no valid %q: %w", key, err)
+	}
+	return nil
+}
+
+// Bytes reads a tensor of bytes.
+func (f *File) Bytes(name string) ([]byte, error) {
+	e, ok := f.entries[name]
+	if !ok || e.Type != "U8" {
+		return nil, fmt.Errorf("it has no bytes called %q", name)
+	}
+	data := make([]byte, e.Offsets[1]-e.Offsets[0])
+	_, err := io.ReadFull(io.NewSectionReader(f.data, e.Offsets[0], int64(len(data))), data)
+	return data, err
+}
+
+// Load reads a float32 tensor, which must have the given shape, onto a device.
+func (f *File) Load(name string, device *tensor.Device, shape ...int) (tensor.Tensor, error) {
+	if err := f.expect(name, "F32", shape); err != nil {
+		return tensor.Tensor{}, err
+	}
+	t := tensor.Empty(device, shape...)
+	return t, f.ReadInto(name, t)
+}
+
+// ReadInto replaces the elements of t with those of a stored tensor of its type and shape.
+func (f *File) ReadInto(name string, t tensor.Tensor) error {
+	if err := f.expect(name, typeOf(t), t.Shape()); err != nil {
+		return err
+	}
+	const chunk = 64 << 10 // small enough to stay in cache on its way to the device
+	flat, bits := t.Reshape(t.Len()), make([]int32, min(chunk, t.Len()))
+	for first := 0; first < t.Len(); first += chunk {
+		bits = bits[:min(chunk, t.Len()-first)]
+		if _, err := f.data.ReadAt(kernels.Bytes(bits), f.entries[name].Offsets[0]+4*int64(first)); err != nil {
+			return err
+		}
+		switch part := flat.Slice(first, first+len(bits)); {
+		case t.IsInteger():
+			tensor.Write(part, bits)
+		case finite(bits):
+			tensor.Write(part, kernels.View[float32](kernels.HostBuffer(bits)))
+		default:
+			return fmt.Errorf("%s: %w", name, ErrNotFinite)
+		}
+	}
+	return nil
+}
+
+func (f *File) expect(name, elementType string, shape []int) error {
+	if e := f.entries[name]; e.Type != elementType || !slices.Equal(e.Shape, shape) {
+		return fmt.Errorf("it has no tensor %q of type %s and shape %v", name, elementType, shape)
+	}
+	return nil
+}

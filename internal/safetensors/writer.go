@@ -1,0 +1,113 @@
+package safetensors
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/valence-ml/valence/internal/atomicfile"
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/tensor"
+)
+
+// A Writer collects the contents of a file. Its zero value is empty.
+type Writer struct {
+	metadata map[string]string
+	items    []item
+}
+
+type item struct {
+	name string
+	entry
+	size int
+	data func() ([]byte, error)
+}
+
+// SetText stores a string in the metadata.
+func (w *Writer) SetText(key, value string) {
+	if w.metadata == nil {
+		w.metadata = map[string]string{}
+	}
+	w.metadata[key] = value
+}
+
+// SetJSON stores a value in the metadata, as JSON.
+func (w *Writer) SetJSON(key string, value any) error {
+	encoded, err := json.Marshal(value)
+	w.SetText(key, string(encoded))
+	return err
+}
+
+// AddBytes adds a tensor of bytes.
+func (w *Writer) AddBytes(name string, data []byte) {
+	w.items = append(w.items, item{name, entry{Type: "U8", Shape: []int{len(data)}}, len(data), func() ([]byte, error) { return data, nil }})
+}
+
+// Add adds a tensor, as int32 or float32. It is read from its device during Save.
+func (w *Writer) Add(name string, t tensor.Tensor) {
+	read := bytesOf[float32]
+	if t.IsInteger() {
+		read = bytesOf[int32]
+	}
+	w.items = append(w.items, item{name, entry{Type: typeOf(t), Shape: t.Shape()}, 4 * t.Len(), func() ([]byte, error) { return read(t) }})
+}
+
+func typeOf(t tensor.Tensor) string {
+	if t.IsInteger() {
+		return "I32"
+	}
+	return "F32"
+}
+
+// ErrNotFinite is why Save refuses a tensor that holds NaN or an infinity.
+var ErrNotFinite = errors.New("a value is not finite")
+
+func bytesOf[T int32 | float32](t tensor.Tensor) ([]byte, error) {
+	values, err := tensor.Read[T](t)
+	if err == nil && !t.IsInteger() && !finite(kernels.View[int32](kernels.HostBuffer(values))) {
+		err = ErrNotFinite
+	}
+	return kernels.Bytes(values), err
+}
+
+func finite(floatBits []int32) bool {
+	const exponent = 0x7f800000
+	return !slices.ContainsFunc(floatBits, func(bits int32) bool { return bits&exponent == exponent })
+}
+
+// Save writes the file atomically.
+func (w *Writer) Save(path string) error {
+	// With the widest types first, every tensor is aligned.
+	slices.SortStableFunc(w.items, func(a, b item) int { return cmp.Compare(elementSizes[b.Type], elementSizes[a.Type]) })
+	contents, end := map[string]any{metadataKey: w.metadata}, int64(0)
+	for _, it := range w.items {
+		it.Offsets = [2]int64{end, end + int64(it.size)}
+		contents[it.name], end = it.entry, it.Offsets[1]
+	}
+	header, err := json.Marshal(contents)
+	if err != nil {
+		return err
+	}
+	header = append(header, bytes.Repeat([]byte(" "), -(8+len(header))&(kernels.Alignment-1))...)
+
+	return atomicfile.Write(path, func(out io.Writer) error {
+		if _, err := out.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
+			return err
+		}
+		for _, it := range w.items {
+			data, err := it.data()
+			if err != nil {
+				return fmt.Errorf("%s: %w", it.name, err)
+			}
+			if _, err := out.Write(data); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

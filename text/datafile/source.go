@@ -1,0 +1,170 @@
+package datafile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	bufferSize = 256 << 10
+	// MaxLine is the longest line, in bytes. It is far above any message, because
+	// a corpus for word2vec is sometimes a single line.
+	MaxLine = 1 << 30
+)
+
+// source is a file as lines of UTF-8.
+type source struct {
+	name      string
+	extension string // without that of any compression
+	buffer    *bufio.Reader
+	closers   []io.Closer
+	pipe      bool
+	line      int     // the number of the last line read
+	held      *string // a line that was put back
+}
+
+// Decompress undoes the compression that a file's name shows, if any, and
+// returns the name without that extension. Closing the result leaves stream open.
+func Decompress(stream io.Reader, name string) (_ io.ReadCloser, bareName string, err error) {
+	extension := filepath.Ext(name)
+	switch bareName = strings.TrimSuffix(name, extension); strings.ToLower(extension) {
+	case ".gz":
+		unzipped, err := gzip.NewReader(stream)
+		if err != nil {
+			return nil, "", fmt.Errorf("not a gzip file, in spite of its name (%w)", err)
+		}
+		return unzipped, bareName, nil
+	case ".zst":
+		decoder, err := zstd.NewReader(stream)
+		if err != nil {
+			return nil, "", err
+		}
+		return decoder.IOReadCloser(), bareName, nil
+	}
+	return io.NopCloser(stream), name, nil
+}
+
+func (s *source) open(stream io.Reader, encodingName string) error {
+	s.pipe = true
+	if file, ok := stream.(*os.File); ok {
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		if s.pipe = !info.Mode().IsRegular(); info.IsDir() {
+			return errors.New("this is a folder; name the files in it")
+		}
+	}
+	plain, bareName, err := Decompress(stream, s.name)
+	if err != nil {
+		return err
+	}
+	s.closers, s.extension = append(s.closers, plain), strings.ToLower(filepath.Ext(bareName))
+
+	var decoder transform.Transformer = transform.Nop
+	if encodingName != "" {
+		encoding, err := htmlindex.Get(encodingName)
+		if err != nil {
+			return fmt.Errorf("unknown encoding %q; try utf-8, utf-16 or windows-1252", encodingName)
+		}
+		if encoding != unicode.UTF8 { // whose decoder would hide faults
+			decoder = encoding.NewDecoder()
+		}
+	}
+	s.buffer = bufio.NewReaderSize(transform.NewReader(plain, unicode.BOMOverride(decoder)), bufferSize)
+	return nil
+}
+
+// Close closes the file.
+func (s *source) Close() error {
+	for _, closer := range s.closers[1:] {
+		_ = closer.Close() // a decompressor would only repeat its error from Read
+	}
+	return s.closers[0].Close()
+}
+
+func (s *source) mayWait() bool { return s.pipe && s.held == nil && s.buffer.Buffered() == 0 }
+
+// sample returns the first lines without consuming them. From a pipe it waits
+// only for the first that is not blank.
+func (s *source) sample() ([]string, error) {
+	const most = 40
+	head, err := s.buffer.Peek(1)
+	for err == nil && (!s.pipe || !bytes.Contains(bytes.TrimLeft(head, " \t\r\n"), []byte("\n"))) {
+		if _, err = s.buffer.Peek(len(head) + 1); bytes.Count(head, []byte("\n")) > most {
+			break
+		}
+		head, _ = s.buffer.Peek(s.buffer.Buffered())
+	}
+	if err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull) { //nolint:errorlint // only a plain EOF is an end
+		return nil, readFailure(err)
+	}
+	if bytes.IndexByte(head, 0) >= 0 {
+		return nil, errNotText
+	}
+	lines := strings.SplitN(string(head), "\n", most+1)
+	if len(lines) == 1 && strings.Contains(strings.TrimSpace(lines[0]), "\r") {
+		return nil, errors.New("its lines end in a bare carriage return; save it with Unix or Windows line ends")
+	}
+	if len(lines) > most || len(lines) > 1 && err != io.EOF { //nolint:errorlint // as above
+		lines = lines[:len(lines)-1] // cut short
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimSuffix(line, "\r")
+	}
+	return lines, nil
+}
+
+func readFailure(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the compressed data is cut short; copy the file again")
+	}
+	return err
+}
+
+// nextLine returns a line without its ending, or io.EOF.
+func (s *source) nextLine() (string, error) {
+	s.line++
+	if held := s.held; held != nil {
+		s.held = nil
+		return *held, nil
+	}
+	var line strings.Builder
+	for {
+		part, err := s.buffer.ReadSlice('\n')
+		if line.Len()+len(part) > MaxLine {
+			return "", fmt.Errorf("the line is longer than %d bytes; break it up", MaxLine)
+		}
+		line.Write(part)
+		if err == nil || err == io.EOF && line.Len() > 0 { //nolint:errorlint // only a plain EOF is an end
+			return strings.TrimSuffix(strings.TrimSuffix(line.String(), "\n"), "\r"), nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return "", readFailure(err)
+		}
+	}
+}
+
+func (s *source) putBack(line string) { s.line, s.held = s.line-1, &line }
+
+func (s *source) nextFilledLine() (string, error) {
+	for {
+		if line, err := s.nextLine(); err != nil || !isBlank(line) {
+			return line, err
+		}
+	}
+}
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }

@@ -1,0 +1,167 @@
+// Package text turns messages into tokens and words into ids, and labels
+// messages by their emoticons.
+package text
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Kind is a class of token.
+type Kind uint8
+
+// The kinds of token.
+const (
+	Word Kind = iota // numbers too
+	Punctuation
+	Emoticon
+	Emoji
+	Hashtag
+	Mention
+	URL // e-mail addresses too
+)
+
+// What stands in a token's text for any user name, for any link, and after a negated word.
+const (
+	UserToken    = "<user>"
+	URLToken     = "<url>"
+	NegationMark = "_NEG"
+)
+
+// A Tokenizer splits tweets as ARK's Twokenize does, in one pass, and
+// normalises the tokens. Its zero value lower-cases them, and replaces user
+// names and links. Scripts that have no spaces get a token for each character.
+type Tokenizer struct {
+	KeepCase bool `json:"keep_case" toml:"keep_case"`
+	// Negation marks each word between a negation and the end of its clause.
+	Negation bool `json:"negation" toml:"negation"`
+	// MaxRepeat shortens runs of a character other than a digit: at 3,
+	// "sooooo" is "sooo". At 0 they are left alone.
+	MaxRepeat int `json:"max_repeat" toml:"max_repeat"`
+}
+
+// Tokens is a tokenised message. It keeps its memory from one Scan to the next.
+type Tokens struct {
+	source string // the message, with its escapes decoded
+	spans  []span
+	text   []byte
+}
+
+type span struct {
+	kind               Kind
+	start, end         int // in source
+	textStart, textEnd int
+}
+
+// Len is the number of tokens.
+func (t *Tokens) Len() int { return len(t.spans) }
+
+// Kind returns the class of token i.
+func (t *Tokens) Kind(i int) Kind { return t.spans[i].kind }
+
+// Raw returns token i as it was written.
+func (t *Tokens) Raw(i int) string { return t.source[t.spans[i].start:t.spans[i].end] }
+
+// Text returns token i normalised. It is valid until the next Scan.
+func (t *Tokens) Text(i int) []byte { return t.text[t.spans[i].textStart:t.spans[i].textEnd] }
+
+// Tokenize returns a message's normalised tokens. Scan does so without allocating.
+func (z Tokenizer) Tokenize(message string) []string {
+	var tokens Tokens
+	z.Scan(&tokens, message)
+	words := make([]string, tokens.Len())
+	for i := range words {
+		words[i] = string(tokens.Text(i))
+	}
+	return words
+}
+
+// Scan replaces tokens with those of a message, in time linear in its length.
+func (z Tokenizer) Scan(tokens *Tokens, message string) {
+	source := unescape(message)
+	tokens.source, tokens.spans, tokens.text = source, tokens.spans[:0], tokens.text[:0]
+	negated := false
+	for start := skipSpace(source, 0); start < len(source); {
+		kind, end := nextToken(source, start)
+		textStart := len(tokens.text)
+		tokens.text = z.normalise(tokens.text, kind, source[start:end])
+		if z.Negation {
+			token := tokens.text[textStart:]
+			if negated && (kind == Word || kind == Hashtag) {
+				tokens.text = append(tokens.text, NegationMark...)
+			}
+			negated = kind == Word && negates(token) || negated && !endsClause(kind, token)
+		}
+		tokens.spans = append(tokens.spans, span{kind, start, end, textStart, len(tokens.text)})
+		start = skipSpace(source, end)
+	}
+}
+
+func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
+	switch {
+	case kind == Mention:
+		return append(text, UserToken...)
+	case kind == URL:
+		return append(text, URLToken...)
+	case raw[0] == '"': // some files double their quotes
+		return append(text, '"')
+	}
+	previous, run := rune(-1), 0
+	for _, r := range raw {
+		if r >= utf8.RuneSelf {
+			if r = plainForm(r); r < 0 {
+				continue
+			}
+		}
+		if !z.KeepCase {
+			r = lower(r)
+		}
+		if run++; r != previous {
+			previous, run = r, 1
+		}
+		if run <= z.MaxRepeat || z.MaxRepeat <= 0 || unicode.IsDigit(r) {
+			text = utf8.AppendRune(text, r)
+		}
+	}
+	return text
+}
+
+func lower(r rune) rune {
+	switch {
+	case r >= utf8.RuneSelf:
+		return unicode.ToLower(r)
+	case 'A' <= r && r <= 'Z':
+		return r + 'a' - 'A'
+	}
+	return r
+}
+
+// plainForm undoes typography, and returns -1 for a character that only selects a glyph.
+func plainForm(r rune) rune {
+	switch r {
+	case '‘', '’':
+		return '\''
+	case '“', '”':
+		return '"'
+	case '\ufe0e', '\ufe0f':
+		return -1
+	}
+	return r
+}
+
+// negates and endsClause follow Christopher Potts's sentiment tutorial.
+func negates(word []byte) bool {
+	word = bytes.ToLower(word)
+	switch string(word) {
+	case "no", "not", "never", "none", "noone", "nobody", "nothing", "nowhere", "cannot",
+		"aint", "arent", "cant", "couldnt", "didnt", "doesnt", "dont", "hadnt", "hasnt", "havent",
+		"isnt", "shouldnt", "wasnt", "werent", "wont", "wouldnt":
+		return true
+	}
+	return bytes.HasSuffix(word, []byte("n't"))
+}
+
+func endsClause(kind Kind, token []byte) bool {
+	return kind == Punctuation && bytes.ContainsAny(token, ".:;!?…")
+}
