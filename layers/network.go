@@ -132,3 +132,19 @@ func (a Architecture) Logits(weights []*autodiff.Value, b *Batch, noise Dropout)
 	}
 	return x.Linear(weights[0], weights[1])
 }
+
+// Blank returns a network like n whose weights are all zero.
+func (n *Network) Blank() *Network {
+	blank := &Network{Spec: n.Spec}
+	for _, weights := range n.Weights {
+		blank.Weights = append(blank.Weights, tensor.Zeros(weights.Device(), weights.Shape()...))
+	}
+	return blank
+}
+
+// Free releases the weights.
+func (n *Network) Free() {
+	for _, weights := range n.Weights {
+		weights.Free()
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/tensor"
@@ -22,6 +23,12 @@ const (
 )
 
 var elementSizes = map[string]int{"U8": 1, "I32": 4, "F32": 4}
+
+// A Format is what a file holds, as its metadata says.
+type Format struct {
+	Name    string
+	Version int
+}
 
 type entry struct {
 	Type    string   `json:"dtype"`
@@ -37,17 +44,25 @@ type File struct {
 	entries  map[string]entry
 }
 
-// Open reads and checks a file's header.
-func Open(path string) (*File, error) {
+// Open reads and checks the header of a file of the given format, or of an earlier version of it.
+func Open(path string, format Format) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{file: file}
-	if err := f.readHeader(); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: not a whole safetensors file: %w", path, err), file.Close())
+	err = f.readHeader()
+	switch version, _ := strconv.Atoi(f.Text("version")); {
+	case err != nil:
+		err = fmt.Errorf("%s is not a whole %s file: %w", path, format.Name, err)
+	case f.Text("format") != format.Name || version < 1:
+		err = fmt.Errorf("%s is not a %s file: its format is %q", path, format.Name, f.Text("format"))
+	case version > format.Version:
+		err = fmt.Errorf("%s has format version %d, and this program reads up to %d; upgrade Valence", path, version, format.Version)
+	default:
+		return f, nil
 	}
-	return f, nil
+	return nil, errors.Join(err, file.Close())
 }
 
 func (f *File) readHeader() error {

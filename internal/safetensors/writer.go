@@ -9,16 +9,22 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/valence-ml/valence/internal/atomicfile"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/tensor"
 )
 
-// A Writer collects the contents of a file. Its zero value is empty.
+// A Writer collects the contents of a file.
 type Writer struct {
 	metadata map[string]string
 	items    []item
+}
+
+// NewWriter starts a file of the given format.
+func NewWriter(f Format) *Writer {
+	return &Writer{metadata: map[string]string{"format": f.Name, "version": strconv.Itoa(f.Version)}}
 }
 
 type item struct {
@@ -29,12 +35,7 @@ type item struct {
 }
 
 // SetText stores a string in the metadata.
-func (w *Writer) SetText(key, value string) {
-	if w.metadata == nil {
-		w.metadata = map[string]string{}
-	}
-	w.metadata[key] = value
-}
+func (w *Writer) SetText(key, value string) { w.metadata[key] = value }
 
 // SetJSON stores a value in the metadata, as JSON.
 func (w *Writer) SetJSON(key string, value any) error {

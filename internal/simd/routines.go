@@ -22,6 +22,8 @@ type routines struct {
 	dropout func(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 
 	sgd, adaGrad, adam, adaDelta optimiserFunc
+
+	learn func(lesson, in, out *float32, stride, inputs, width int)
 }
 
 type (

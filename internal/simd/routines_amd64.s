@@ -3808,6 +3808,245 @@ done3:
 	VZEROUPPER
 	RET
 
+// func learnAVX2(lesson *float32, in *float32, out *float32, stride int, inputs int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·learnAVX2(SB), NOSPLIT, $0-48
+	SHLQ    $0x02, stride+24(FP)
+	SHLQ    $0x02, width+40(FP)
+	MOVQ    lesson+0(FP), AX
+	MOVLQSX 2336(AX), CX
+	IMULQ   stride+24(FP), CX
+	ADDQ    out+16(FP), CX
+	MOVLQSX 2340(AX), DX
+	IMULQ   stride+24(FP), DX
+	ADDQ    out+16(FP), DX
+	MOVLQSX 2344(AX), BX
+	IMULQ   stride+24(FP), BX
+	ADDQ    out+16(FP), BX
+	MOVLQSX 2348(AX), SI
+	IMULQ   stride+24(FP), SI
+	ADDQ    out+16(FP), SI
+	MOVLQSX 2352(AX), DI
+	IMULQ   stride+24(FP), DI
+	ADDQ    out+16(FP), DI
+	MOVLQSX 2356(AX), R8
+	IMULQ   stride+24(FP), R8
+	ADDQ    out+16(FP), R8
+	MOVLQSX 2360(AX), R9
+	IMULQ   stride+24(FP), R9
+	ADDQ    in+8(FP), R9
+	MOVQ    $0x00000000, R10
+	CMPQ    R10, width+40(FP)
+	JGE     done2
+
+while1:
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT0 (BX)(R10*1)
+	PREFETCHT0 (SI)(R10*1)
+	PREFETCHT0 (DI)(R10*1)
+	PREFETCHT0 (R8)(R10*1)
+	PREFETCHT0 (R9)(R10*1)
+	ADDQ       $0x40, R10
+	CMPQ       R10, width+40(FP)
+	JLT        while1
+
+done2:
+	MOVLQSX 2304(AX), CX
+	IMULQ   stride+24(FP), CX
+	ADDQ    out+16(FP), CX
+	MOVLQSX 2308(AX), DX
+	IMULQ   stride+24(FP), DX
+	ADDQ    out+16(FP), DX
+	MOVLQSX 2312(AX), BX
+	IMULQ   stride+24(FP), BX
+	ADDQ    out+16(FP), BX
+	MOVLQSX 2316(AX), SI
+	IMULQ   stride+24(FP), SI
+	ADDQ    out+16(FP), SI
+	MOVLQSX 2320(AX), DI
+	IMULQ   stride+24(FP), DI
+	ADDQ    out+16(FP), DI
+	MOVLQSX 2324(AX), R8
+	IMULQ   stride+24(FP), R8
+	ADDQ    out+16(FP), R8
+	MOVQ    $0x00000000, R9
+	MOVQ    AX, R10
+	CMPQ    R9, inputs+32(FP)
+	JGE     done4
+
+while3:
+	MOVLQSX 2176(AX)(R9*4), R11
+	IMULQ   stride+24(FP), R11
+	ADDQ    in+8(FP), R11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000000, R12
+	CMPQ    R12, width+40(FP)
+	JGE     done6
+
+while5:
+	VMOVUPS     (R11)(R12*1), Y6
+	VFMADD231PS (CX)(R12*1), Y6, Y0
+	VFMADD231PS (DX)(R12*1), Y6, Y1
+	VFMADD231PS (BX)(R12*1), Y6, Y2
+	VFMADD231PS (SI)(R12*1), Y6, Y3
+	VFMADD231PS (DI)(R12*1), Y6, Y4
+	VFMADD231PS (R8)(R12*1), Y6, Y5
+	ADDQ        $0x20, R12
+	CMPQ        R12, width+40(FP)
+	JLT         while5
+
+done6:
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VUNPCKLPS  Y1, Y0, Y5
+	VUNPCKHPS  Y1, Y0, Y0
+	VADDPS     Y0, Y5, Y0
+	VUNPCKLPS  Y3, Y2, Y1
+	VUNPCKHPS  Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VUNPCKLPD  Y1, Y0, Y2
+	VUNPCKHPD  Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VUNPCKLPD  Y4, Y4, Y1
+	VUNPCKHPD  Y4, Y4, Y2
+	VADDPS     Y2, Y1, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VMOVUPS    Y0, 128(R10)
+	ADDQ       $0x20, R10
+	INCQ       R9
+	CMPQ       R9, inputs+32(FP)
+	JLT        while3
+
+done4:
+	VMOVUPS (AX), Y0
+	VMOVUPS 64(AX), Y1
+	MOVQ    $0x00000000, R9
+	MOVQ    inputs+32(FP), R10
+	SHLQ    $0x03, R10
+	CMPQ    R9, R10
+	JGE     done8
+
+while7:
+	VMOVUPS      128(AX)(R9*4), Y2
+	VBROADCASTSS sigmoid<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS sigmoid<>+4(SB), Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS sigmoid<>+8(SB), Y3
+	VMAXPS       Y3, Y2, Y2
+	VCVTPS2DQ    Y2, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS sigmoid<>+12(SB), Y4
+	VBROADCASTSS sigmoid<>+24(SB), Y5
+	VBROADCASTSS sigmoid<>+16(SB), Y6
+	VBROADCASTSS sigmoid<>+20(SB), Y7
+	VFMADD213PS  Y6, Y2, Y4
+	VFMADD213PS  Y7, Y2, Y4
+	VFMADD213PS  Y5, Y2, Y4
+	VPSLLD       $0x17, Y3, Y2
+	VPADDD       Y2, Y4, Y2
+	VADDPS       Y5, Y2, Y2
+	VDIVPS       Y2, Y5, Y2
+	VSUBPS       Y2, Y0, Y2
+	VMULPS       Y1, Y2, Y2
+	VMOVUPS      Y2, 1152(AX)(R9*4)
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	JLT          while7
+
+done8:
+	MOVQ $0x00000000, R9
+	CMPQ R9, width+40(FP)
+	JGE  done10
+
+while9:
+	VMOVUPS (CX)(R9*1), Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS (DX)(R9*1), Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS (BX)(R9*1), Y4
+	VXORPS  Y5, Y5, Y5
+	VMOVUPS (SI)(R9*1), Y6
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS (DI)(R9*1), Y8
+	VXORPS  Y9, Y9, Y9
+	VMOVUPS (R8)(R9*1), Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    $0x00000000, R10
+	MOVQ    AX, R11
+	CMPQ    R10, inputs+32(FP)
+	JGE     done12
+
+while11:
+	MOVLQSX      2176(AX)(R10*4), R12
+	IMULQ        stride+24(FP), R12
+	ADDQ         in+8(FP), R12
+	VMOVUPS      (R12)(R9*1), Y12
+	VMOVAPS      Y12, Y13
+	VBROADCASTSS 1152(R11), Y14
+	VFMADD231PS  Y12, Y14, Y1
+	VFMADD231PS  Y0, Y14, Y13
+	VBROADCASTSS 1156(R11), Y14
+	VFMADD231PS  Y12, Y14, Y3
+	VFMADD231PS  Y2, Y14, Y13
+	VBROADCASTSS 1160(R11), Y14
+	VFMADD231PS  Y12, Y14, Y5
+	VFMADD231PS  Y4, Y14, Y13
+	VBROADCASTSS 1164(R11), Y14
+	VFMADD231PS  Y12, Y14, Y7
+	VFMADD231PS  Y6, Y14, Y13
+	VBROADCASTSS 1168(R11), Y14
+	VFMADD231PS  Y12, Y14, Y9
+	VFMADD231PS  Y8, Y14, Y13
+	VBROADCASTSS 1172(R11), Y14
+	VFMADD231PS  Y12, Y14, Y11
+	VFMADD231PS  Y10, Y14, Y13
+	VMOVUPS      Y13, (R12)(R9*1)
+	ADDQ         $0x20, R11
+	INCQ         R10
+	CMPQ         R10, inputs+32(FP)
+	JLT          while11
+
+done12:
+	VADDPS  (CX)(R9*1), Y1, Y0
+	VMOVUPS Y0, (CX)(R9*1)
+	VADDPS  (DX)(R9*1), Y3, Y0
+	VMOVUPS Y0, (DX)(R9*1)
+	VADDPS  (BX)(R9*1), Y5, Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	VADDPS  (SI)(R9*1), Y7, Y0
+	VMOVUPS Y0, (SI)(R9*1)
+	VADDPS  (DI)(R9*1), Y9, Y0
+	VMOVUPS Y0, (DI)(R9*1)
+	VADDPS  (R8)(R9*1), Y11, Y0
+	VMOVUPS Y0, (R8)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, width+40(FP)
+	JLT     while9
+
+done10:
+	VZEROUPPER
+	RET
+
+DATA sigmoid<>+0(SB)/4, $0xbfb8aa3b
+DATA sigmoid<>+4(SB)/4, $0x41c00000
+DATA sigmoid<>+8(SB)/4, $0xc1c00000
+DATA sigmoid<>+12(SB)/4, $0x3d635844
+DATA sigmoid<>+16(SB)/4, $0x3e7876b3
+DATA sigmoid<>+20(SB)/4, $0x3f317218
+DATA sigmoid<>+24(SB)/4, $0x3f800000
+GLOBL sigmoid<>(SB), RODATA|NOPTR, $28
+
 // func productAVX512x1(c *float32, cStride int, a *float32, aRows *int32, aStride int, aStep int, b *float32, bStride int, init *float32, initStride int, rows int, depth int, tail int)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·productAVX512x1(SB), NOSPLIT, $0-104
@@ -7475,5 +7714,238 @@ done2:
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 
 done3:
+	VZEROUPPER
+	RET
+
+// func learnAVX512(lesson *float32, in *float32, out *float32, stride int, inputs int, width int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·learnAVX512(SB), NOSPLIT, $0-48
+	SHLQ    $0x02, stride+24(FP)
+	SHLQ    $0x02, width+40(FP)
+	MOVQ    lesson+0(FP), AX
+	MOVLQSX 2336(AX), CX
+	IMULQ   stride+24(FP), CX
+	ADDQ    out+16(FP), CX
+	MOVLQSX 2340(AX), DX
+	IMULQ   stride+24(FP), DX
+	ADDQ    out+16(FP), DX
+	MOVLQSX 2344(AX), BX
+	IMULQ   stride+24(FP), BX
+	ADDQ    out+16(FP), BX
+	MOVLQSX 2348(AX), SI
+	IMULQ   stride+24(FP), SI
+	ADDQ    out+16(FP), SI
+	MOVLQSX 2352(AX), DI
+	IMULQ   stride+24(FP), DI
+	ADDQ    out+16(FP), DI
+	MOVLQSX 2356(AX), R8
+	IMULQ   stride+24(FP), R8
+	ADDQ    out+16(FP), R8
+	MOVLQSX 2360(AX), R9
+	IMULQ   stride+24(FP), R9
+	ADDQ    in+8(FP), R9
+	MOVQ    $0x00000000, R10
+	CMPQ    R10, width+40(FP)
+	JGE     done2
+
+while1:
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 (DX)(R10*1)
+	PREFETCHT0 (BX)(R10*1)
+	PREFETCHT0 (SI)(R10*1)
+	PREFETCHT0 (DI)(R10*1)
+	PREFETCHT0 (R8)(R10*1)
+	PREFETCHT0 (R9)(R10*1)
+	ADDQ       $0x40, R10
+	CMPQ       R10, width+40(FP)
+	JLT        while1
+
+done2:
+	MOVLQSX 2304(AX), CX
+	IMULQ   stride+24(FP), CX
+	ADDQ    out+16(FP), CX
+	MOVLQSX 2308(AX), DX
+	IMULQ   stride+24(FP), DX
+	ADDQ    out+16(FP), DX
+	MOVLQSX 2312(AX), BX
+	IMULQ   stride+24(FP), BX
+	ADDQ    out+16(FP), BX
+	MOVLQSX 2316(AX), SI
+	IMULQ   stride+24(FP), SI
+	ADDQ    out+16(FP), SI
+	MOVLQSX 2320(AX), DI
+	IMULQ   stride+24(FP), DI
+	ADDQ    out+16(FP), DI
+	MOVLQSX 2324(AX), R8
+	IMULQ   stride+24(FP), R8
+	ADDQ    out+16(FP), R8
+	MOVQ    $0x00000000, R9
+	MOVQ    AX, R10
+	CMPQ    R9, inputs+32(FP)
+	JGE     done4
+
+while3:
+	MOVLQSX 2176(AX)(R9*4), R11
+	IMULQ   stride+24(FP), R11
+	ADDQ    in+8(FP), R11
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVQ    $0x00000000, R12
+	CMPQ    R12, width+40(FP)
+	JGE     done6
+
+while5:
+	VMOVUPS     (R11)(R12*1), Z6
+	VFMADD231PS (CX)(R12*1), Z6, Z0
+	VFMADD231PS (DX)(R12*1), Z6, Z1
+	VFMADD231PS (BX)(R12*1), Z6, Z2
+	VFMADD231PS (SI)(R12*1), Z6, Z3
+	VFMADD231PS (DI)(R12*1), Z6, Z4
+	VFMADD231PS (R8)(R12*1), Z6, Z5
+	ADDQ        $0x40, R12
+	CMPQ        R12, width+40(FP)
+	JLT         while5
+
+done6:
+	VUNPCKLPS  Z5, Z4, Z6
+	VUNPCKHPS  Z5, Z4, Z4
+	VADDPS     Z4, Z6, Z4
+	VUNPCKLPS  Z1, Z0, Z5
+	VUNPCKHPS  Z1, Z0, Z0
+	VADDPS     Z0, Z5, Z0
+	VUNPCKLPS  Z3, Z2, Z1
+	VUNPCKHPS  Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VUNPCKLPD  Z1, Z0, Z2
+	VUNPCKHPD  Z1, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VUNPCKLPD  Z4, Z4, Z1
+	VUNPCKHPD  Z4, Z4, Z2
+	VADDPS     Z2, Z1, Z1
+	VSHUFF32X4 $0x88, Z1, Z0, Z2
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF32X4 $0x88, Z0, Z0, Z1
+	VSHUFF32X4 $0xdd, Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VMOVUPS    Y0, 128(R10)
+	ADDQ       $0x20, R10
+	INCQ       R9
+	CMPQ       R9, inputs+32(FP)
+	JLT        while3
+
+done4:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	MOVQ    $0x00000000, R9
+	MOVQ    inputs+32(FP), R10
+	SHLQ    $0x03, R10
+	CMPQ    R9, R10
+	JGE     done8
+
+while7:
+	VMOVUPS      128(AX)(R9*4), Z2
+	VBROADCASTSS sigmoid<>+0(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS sigmoid<>+4(SB), Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS sigmoid<>+8(SB), Z3
+	VMAXPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z3
+	VCVTDQ2PS    Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VBROADCASTSS sigmoid<>+12(SB), Z4
+	VBROADCASTSS sigmoid<>+24(SB), Z5
+	VBROADCASTSS sigmoid<>+16(SB), Z6
+	VBROADCASTSS sigmoid<>+20(SB), Z7
+	VFMADD213PS  Z6, Z2, Z4
+	VFMADD213PS  Z7, Z2, Z4
+	VFMADD213PS  Z5, Z2, Z4
+	VPSLLD       $0x17, Z3, Z2
+	VPADDD       Z2, Z4, Z2
+	VADDPS       Z5, Z2, Z2
+	VDIVPS       Z2, Z5, Z2
+	VSUBPS       Z2, Z0, Z2
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, 1152(AX)(R9*4)
+	ADDQ         $0x10, R9
+	CMPQ         R9, R10
+	JLT          while7
+
+done8:
+	MOVQ $0x00000000, R9
+	CMPQ R9, width+40(FP)
+	JGE  done10
+
+while9:
+	VMOVUPS (CX)(R9*1), Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS (DX)(R9*1), Z2
+	VXORPS  Z3, Z3, Z3
+	VMOVUPS (BX)(R9*1), Z4
+	VXORPS  Z5, Z5, Z5
+	VMOVUPS (SI)(R9*1), Z6
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS (DI)(R9*1), Z8
+	VXORPS  Z9, Z9, Z9
+	VMOVUPS (R8)(R9*1), Z10
+	VXORPS  Z11, Z11, Z11
+	MOVQ    $0x00000000, R10
+	MOVQ    AX, R11
+	CMPQ    R10, inputs+32(FP)
+	JGE     done12
+
+while11:
+	MOVLQSX      2176(AX)(R10*4), R12
+	IMULQ        stride+24(FP), R12
+	ADDQ         in+8(FP), R12
+	VMOVUPS      (R12)(R9*1), Z12
+	VMOVAPS      Z12, Z13
+	VBROADCASTSS 1152(R11), Z14
+	VFMADD231PS  Z12, Z14, Z1
+	VFMADD231PS  Z0, Z14, Z13
+	VBROADCASTSS 1156(R11), Z14
+	VFMADD231PS  Z12, Z14, Z3
+	VFMADD231PS  Z2, Z14, Z13
+	VBROADCASTSS 1160(R11), Z14
+	VFMADD231PS  Z12, Z14, Z5
+	VFMADD231PS  Z4, Z14, Z13
+	VBROADCASTSS 1164(R11), Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z6, Z14, Z13
+	VBROADCASTSS 1168(R11), Z14
+	VFMADD231PS  Z12, Z14, Z9
+	VFMADD231PS  Z8, Z14, Z13
+	VBROADCASTSS 1172(R11), Z14
+	VFMADD231PS  Z12, Z14, Z11
+	VFMADD231PS  Z10, Z14, Z13
+	VMOVUPS      Z13, (R12)(R9*1)
+	ADDQ         $0x20, R11
+	INCQ         R10
+	CMPQ         R10, inputs+32(FP)
+	JLT          while11
+
+done12:
+	VADDPS  (CX)(R9*1), Z1, Z0
+	VMOVUPS Z0, (CX)(R9*1)
+	VADDPS  (DX)(R9*1), Z3, Z0
+	VMOVUPS Z0, (DX)(R9*1)
+	VADDPS  (BX)(R9*1), Z5, Z0
+	VMOVUPS Z0, (BX)(R9*1)
+	VADDPS  (SI)(R9*1), Z7, Z0
+	VMOVUPS Z0, (SI)(R9*1)
+	VADDPS  (DI)(R9*1), Z9, Z0
+	VMOVUPS Z0, (DI)(R9*1)
+	VADDPS  (R8)(R9*1), Z11, Z0
+	VMOVUPS Z0, (R8)(R9*1)
+	ADDQ    $0x40, R9
+	CMPQ    R9, width+40(FP)
+	JLT     while9
+
+done10:
 	VZEROUPPER
 	RET

@@ -10,7 +10,6 @@ package simd
 import (
 	"fmt"
 	"os"
-	"unsafe"
 )
 
 //go:generate go run -C gen . -pkg simd -out ../routines_amd64.s -stubs ../stubs_amd64.go -table ../table_amd64.go
@@ -50,16 +49,6 @@ func (s Set) Lanes() int {
 
 // Pad rounds n up to whole vectors.
 func (s Set) Pad(n int) int { return ceilDiv(n, s.Lanes()) * s.Lanes() }
-
-// Aligned returns n zeroed elements that start on a cache line. A vector that
-// straddles two lines costs twice as much to move.
-func Aligned[T any](n int) []T {
-	const line = 64
-	size := int(unsafe.Sizeof(*new(T)))
-	all := make([]T, n+line/size)
-	skip := int(-uintptr(unsafe.Pointer(&all[0]))%line) / size
-	return all[skip : skip+n : skip+n]
-}
 
 // A Matrix is a view of rows that start Stride floats apart. Rows may overlap.
 type Matrix struct {

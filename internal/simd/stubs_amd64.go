@@ -131,6 +131,9 @@ func adaDeltaAVX2(weights *float32, gradient *float32, first *float32, second *f
 func mixAVX2(z *float32, x *float32, y *float32, n int, a float32, b float32)
 
 //go:noescape
+func learnAVX2(lesson *float32, in *float32, out *float32, stride int, inputs int, width int)
+
+//go:noescape
 func productAVX512x1(c *float32, cStride int, a *float32, aRows *int32, aStride int, aStep int, b *float32, bStride int, init *float32, initStride int, rows int, depth int, tail int)
 
 //go:noescape
@@ -279,3 +282,6 @@ func adaDeltaAVX512(weights *float32, gradient *float32, first *float32, second 
 
 //go:noescape
 func mixAVX512(z *float32, x *float32, y *float32, n int, a float32, b float32)
+
+//go:noescape
+func learnAVX512(lesson *float32, in *float32, out *float32, stride int, inputs int, width int)

@@ -54,6 +54,7 @@ var routinesAVX2 = routines{
 	adam:        adamAVX2,
 	adaDelta:    adaDeltaAVX2,
 	mix:         mixAVX2,
+	learn:       learnAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -114,4 +115,5 @@ var routinesAVX512 = routines{
 	adam:        adamAVX512,
 	adaDelta:    adaDeltaAVX512,
 	mix:         mixAVX512,
+	learn:       learnAVX512,
 }

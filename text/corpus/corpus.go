@@ -62,8 +62,11 @@ func Read(ctx context.Context, paths []string, o Options) (_ *Corpus, err error)
 	return c, nil
 }
 
-// Close deletes the temporary files.
+// Close deletes the temporary files. A nil Corpus has none.
 func (c *Corpus) Close() (err error) {
+	if c == nil {
+		return nil
+	}
 	for _, store := range c.Parts {
 		err = errors.Join(err, store.Close())
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
+	"slices"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -106,4 +108,17 @@ func (s *Store) Message(i int) []int32 {
 func (s *Store) Close() error {
 	s.ids, s.ends = nil, nil
 	return errors.Join(s.idFile.close(), s.endFile.close())
+}
+
+// Pieces yields the tokens from first to end, counted over the whole store, cut where messages end.
+func (s *Store) Pieces(first, end int) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		for i, _ := slices.BinarySearch(s.ends, int64(first+1)); first < end; i++ {
+			stop := min(int(s.ends[i]), end)
+			if !yield(s.ids[first:stop]) {
+				return
+			}
+			first = stop
+		}
+	}
 }

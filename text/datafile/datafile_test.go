@@ -175,7 +175,7 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string, variant uint8) {
 		name := "f" + []string{".tsv", ".csv", ".txt", ""}[variant%4]
-		reader, err := datafile.NewReader(io.NopCloser(strings.NewReader(content)), name, options{Predictions: variant&4 != 0})
+		reader, err := datafile.NewReader(io.NopCloser(strings.NewReader(content)), name, options{LabelsOnly: variant&4 != 0, Predictions: variant&8 != 0})
 		for err == nil {
 			_, err = reader.Read()
 		}

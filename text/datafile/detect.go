@@ -107,7 +107,7 @@ func guessFormat(extension string, lines []string, o Options) Format {
 }
 
 func (o Options) isHeader(fields []string) bool {
-	return findName(fields, o.textNames()) >= 0 || (o.Predictions || o.LabelColumn != "") && findName(fields, o.labelNames()) >= 0
+	return findName(fields, o.textNames()) >= 0 || (o.LabelsOnly || o.LabelColumn != "") && findName(fields, o.labelNames()) >= 0
 }
 
 // isSentiment140 knows the columns polarity, id, date, query, user and text.

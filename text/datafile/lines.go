@@ -13,7 +13,7 @@ import (
 func (r *Reader) lineParser(o Options) func() (Record, error) {
 	return func() (Record, error) {
 		line, err := r.nextLine()
-		if o.Predictions {
+		if o.LabelsOnly {
 			return Record{Line: r.line, Label: strings.TrimPrefix(line, fastTextPrefix)}, err
 		}
 		return Record{Line: r.line, Text: line}, err
@@ -66,7 +66,7 @@ func (r *Reader) jsonParser(o Options) func() (Record, error) {
 		record.Label, _ = value(o.labelNames())
 		record.ID, _ = value(idNames)
 		var found bool
-		if record.Text, found = value(o.textNames()); !found && !o.Predictions {
+		if record.Text, found = value(o.textNames()); !found && !o.LabelsOnly {
 			return record, fmt.Errorf("no text among the keys %q; name its key with --text-column", keys)
 		}
 		return record, nil

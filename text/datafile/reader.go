@@ -36,7 +36,9 @@ type Options struct {
 	// Encoding is a WHATWG name, such as "windows-1252". The default is UTF-8,
 	// and a byte-order mark overrides either.
 	Encoding string `toml:"encoding,omitempty"`
-	// Predictions is for a file of predicted labels, which need not have any text.
+	// LabelsOnly accepts a file without any text.
+	LabelsOnly bool `toml:"-"`
+	// Predictions takes the predicted labels from a file that has true ones too.
 	Predictions bool `toml:"-"`
 }
 

@@ -44,7 +44,7 @@ func (r *Reader) detectTable(sample []string, o Options) error {
 	if err := errors.Join(t.choose(&t.text, o.TextColumn, r.header, rows[0]), t.choose(&t.label, o.LabelColumn, r.header, rows[0])); err != nil {
 		return err
 	}
-	if t.text < 0 && !o.Predictions {
+	if t.text < 0 && !o.LabelsOnly {
 		return fmt.Errorf("cannot tell which column has the text in %.60q; give its name or number with --text-column", rows[0])
 	}
 	for range headerLine + 1 {
@@ -111,12 +111,12 @@ func (t *table) guessColumns(rows [][]string, o Options) {
 		t.id = 0
 	}
 	switch {
-	case o.Predictions && last == 1 && spaced(1) == 0:
-		t.id, t.label = 0, 1
-	case o.Predictions && last > 1 && isProbability(rows[0], 1): // the output of predict for plain lines
-		t.label = 0
+	case o.Predictions && isProbability(rows[0], 1): // the output of predict for plain lines
+		t.id, t.label = -1, 0
 	case o.Predictions && isProbability(rows[0], last): // and for a table
 		t.label = last - 1
+	case o.LabelsOnly && last == 1 && spaced(0)+spaced(1) == 0:
+		t.id, t.label = 0, 1
 	case last > 0 && spaced(last) == 0 && 2*spaced(last-1) > len(rows):
 		t.text, t.label = last-1, last
 	case last == 1 && t.id == 0:

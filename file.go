@@ -1,0 +1,79 @@
+package valence
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/valence-ml/valence/internal/safetensors"
+	"github.com/valence-ml/valence/tensor"
+	"github.com/valence-ml/valence/text"
+)
+
+// FileName is the name of the model in a run folder.
+const FileName = "model.safetensors"
+
+// format is described in docs/files.md. A change that older code would misread needs a new version.
+var format = safetensors.Format{Name: "valence-model", Version: 1}
+
+// Options say where a model runs. The zero Options use the fastest device and all cores.
+type Options struct {
+	Device  string // as for [tensor.Open]
+	Threads int
+}
+
+// Load reads a model file, or the model in a run folder.
+func Load(path string) (*Model, error) { return Options{}.Load(path) }
+
+// Load is [Load] with these options.
+func (o Options) Load(path string) (_ *Model, err error) {
+	device, err := tensor.Open(o.Device, o.Threads)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		folder := path
+		path = filepath.Join(folder, FileName)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s has no %s; if its training was cut short, finish it with --resume", folder, FileName)
+		}
+	}
+	file, err := safetensors.Open(path, format)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	model, err := o.read(file, device)
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return model, nil
+}
+
+func (o Options) read(file *safetensors.File, device *tensor.Device) (*Model, error) {
+	var labels []string
+	var tokenizer text.Tokenizer
+	if err := errors.Join(file.JSON("labels", &labels), file.JSON("tokenizer", &tokenizer)); err != nil {
+		return nil, err
+	}
+	if kind := file.Text("kind"); kind != networkKind {
+		return nil, fmt.Errorf("this version of Valence has no models of the kind %q", kind)
+	}
+	network, err := loadNetwork(file, device)
+	if err != nil {
+		return nil, err
+	}
+	return FromNetwork(network, tokenizer, labels, o.Threads)
+}
+
+// Save writes the model, atomically, as one safetensors file that needs nothing else.
+func (m *Model) Save(path string) error {
+	w := safetensors.NewWriter(format)
+	w.SetText("kind", m.classifier.kind())
+	if err := errors.Join(w.SetJSON("labels", m.labels), w.SetJSON("tokenizer", m.tokenizer), m.classifier.store(w)); err != nil {
+		return err
+	}
+	return w.Save(path)
+}

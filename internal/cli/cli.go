@@ -1,0 +1,118 @@
+// Package cli is the command line. Results go to standard output, and all else to standard error.
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/layers"
+	"github.com/valence-ml/valence/text/datafile"
+	"github.com/valence-ml/valence/train"
+)
+
+type commands struct {
+	Train    trainCommand    `cmd:"" help:"Train a model. With no data, run a demonstration."`
+	Predict  predictCommand  `cmd:"" help:"Label messages."`
+	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
+	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
+	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
+}
+
+// Valence runs the valence command, and returns its exit status.
+func Valence(arguments []string) int {
+	return run("valence", "Train and run sentiment classifiers for short texts.", new(commands), arguments)
+}
+
+// Train runs the train command, and returns its exit status.
+func Train(arguments []string) int {
+	return run("train", "Train a model. With no data, run a demonstration.", new(trainCommand), arguments)
+}
+
+// Exit statuses.
+const (
+	failed     = 1
+	wrongUsage = 2
+)
+
+// A usageError is a command line that parses but makes no sense.
+type usageError struct{ error }
+
+func usage(format string, arguments ...any) error {
+	return usageError{fmt.Errorf(format, arguments...)}
+}
+
+func run(name, description string, grammar any, arguments []string) int {
+	parser := kong.Must(grammar, kong.Name(name), kong.Description(description),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"recipes": strings.Join(train.RecipeNames(), ", "), "architectures": strings.Join(layers.Names(), ", ")})
+	command, err := parser.Parse(arguments)
+	if err != nil {
+		err = usageError{err}
+	} else if err = command.Run(); err == nil {
+		return 0
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		fmt.Fprintf(os.Stderr, "Run \"%s --help\" for usage.\n", name)
+		return wrongUsage
+	}
+	return failed
+}
+
+func warn(format string, arguments ...any) {
+	fmt.Fprintf(os.Stderr, "warning: "+format+"\n", arguments...)
+}
+
+// ThreadFlags and the other groups of flags are exported only so that kong can fill them in.
+type ThreadFlags struct {
+	Threads uint16 `group:"Hardware" placeholder:"N" help:"Threads to use (default: all cores)."`
+}
+
+func (f ThreadFlags) threads() int {
+	if f.Threads == 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return int(f.Threads)
+}
+
+// DeviceFlags choose where a model runs.
+type DeviceFlags struct {
+	ThreadFlags
+	Device string `group:"Hardware" default:"auto" help:"auto or cpu."`
+}
+
+func (f DeviceFlags) load(path string) (*valence.Model, error) {
+	if path == "" {
+		return nil, usage(`give a run folder or a model file with --model; "valence train" makes one`)
+	}
+	return valence.Options{Device: f.Device, Threads: f.threads()}.Load(path)
+}
+
+// FileFlags say how to read data files.
+type FileFlags struct {
+	InputFormat string            `group:"Data files" enum:",lines,tsv,csv,jsonl,fasttext" default:"" placeholder:"FORMAT" help:"lines, tsv, csv, jsonl or fasttext (default: by the name and the first lines)."`
+	TextColumn  string            `group:"Data files" placeholder:"COLUMN" help:"The text's column: a name, or a number from 1."`
+	LabelColumn string            `group:"Data files" placeholder:"COLUMN" help:"The label's column."`
+	Labels      map[string]string `group:"Data files" mapsep:"," placeholder:"OLD=NEW,..." help:"Rename labels, as in 0=negative,4=positive."`
+	Encoding    string            `group:"Data files" placeholder:"NAME" help:"Such as windows-1252 (default: UTF-8, or by the byte-order mark)."`
+}
+
+// over returns base with the flags that were given.
+func (f FileFlags) over(base datafile.Options) datafile.Options {
+	base.Format = cmp.Or(datafile.Format(f.InputFormat), base.Format)
+	base.TextColumn, base.LabelColumn = cmp.Or(f.TextColumn, base.TextColumn), cmp.Or(f.LabelColumn, base.LabelColumn)
+	base.Encoding = cmp.Or(f.Encoding, base.Encoding)
+	if len(f.Labels) > 0 {
+		base.Labels = f.Labels
+	}
+	return base
+}
+
+func (f FileFlags) options() datafile.Options { return f.over(datafile.Options{}) }

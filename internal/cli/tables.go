@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/valence-ml/valence/train"
+	"github.com/valence-ml/valence/train/metrics"
+)
+
+// table aligns the first column to the left, and the others to the right.
+func table(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		for i, cell := range row {
+			if padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell)); i == 0 {
+				out.WriteString(cell + padding)
+			} else {
+				out.WriteString("  " + padding + cell)
+			}
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func figure(percent float64) string { return fmt.Sprintf("%.2f", percent) }
+
+func scoreTable(scores []train.SetScore) string {
+	rows := [][]string{{"set", "n", "F1PN", "avg recall", "macro F1", "accuracy"}}
+	for _, s := range scores {
+		name, f1PN := filepath.Base(s.File), "-"
+		if slices.ContainsFunc(scores, func(other train.SetScore) bool { return other.File != s.File && filepath.Base(other.File) == name }) {
+			name = s.File
+		}
+		if s.F1PN != nil {
+			f1PN = figure(*s.F1PN)
+		}
+		rows = append(rows, []string{name, fmt.Sprint(s.N), f1PN, figure(s.AverageRecall), figure(s.MacroF1), figure(s.Accuracy)})
+	}
+	return table(rows)
+}
+
+// classTable has the confusion matrix beside the scores, if there is room for it.
+func classTable(s metrics.Score) string {
+	const mostColumns = 8
+	rows := [][]string{{"true label", "n", "precision", "recall", "F1"}}
+	for i, label := range s.Labels {
+		c := s.Classes[label]
+		row := []string{label, fmt.Sprint(c.Support), figure(c.Precision), figure(c.Recall), figure(c.F1)}
+		if len(s.Labels) <= mostColumns {
+			rows[0] = append(rows[0], "as "+label)
+			for _, count := range s.Confusion[i] {
+				row = append(row, fmt.Sprint(count))
+			}
+		}
+		rows = append(rows, row)
+	}
+	return table(rows)
+}

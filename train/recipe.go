@@ -1,0 +1,190 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/layers"
+	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/text/datafile"
+	"github.com/valence-ml/valence/train/metrics"
+	"github.com/valence-ml/valence/w2v"
+)
+
+// A Recipe is everything that decides what a run produces. Get one from
+// [LoadRecipe]. docs/recipes.md explains each key.
+type Recipe struct {
+	Seed       int64          `toml:"seed"`
+	Data       Data           `toml:"data"`
+	Tokenizer  text.Tokenizer `toml:"tokenizer"`
+	Network    Network        `toml:"network"`
+	W2V        w2v.Options    `toml:"w2v"`
+	Distant    Distant        `toml:"distant"`
+	Supervised Supervised     `toml:"supervised"`
+}
+
+// Data names a run's files. Each phase runs if it has some.
+type Data struct {
+	// The embeddings come from at most one of these.
+	Corpus  []string `toml:"corpus,omitempty,multiline"`
+	Vectors string   `toml:"vectors,omitempty"`
+	Init    string   `toml:"init,omitempty"` // a model to go on training
+
+	Distant []string `toml:"distant,omitempty,multiline"`
+	Train   []string `toml:"train,omitempty,multiline"`
+	Dev     []string `toml:"dev,omitempty,multiline"`     // chooses the weights
+	Monitor []string `toml:"monitor,omitempty,multiline"` // scored along the way; chooses nothing
+	Test    []string `toml:"test,omitempty,multiline"`    // scored once, at the end
+
+	DevShare float64  `toml:"dev_share"`         // of Train, held out if there is no Dev
+	Classes  []string `toml:"classes,omitempty"` // if set, any other label is an error
+	datafile.Options
+}
+
+// Network is an architecture, by name or layer by layer.
+type Network struct {
+	Architecture string         `toml:"architecture,omitempty"`
+	Layers       []layers.Layer `toml:"layers,omitempty,inline"`
+	Hidden       *[]int         `toml:"hidden,omitempty"` // by default, one layer as wide as the last convolution
+	// MinCount is how often a word without a vector must occur to get an embedding.
+	MinCount int `toml:"min_count"`
+}
+
+func (n Network) architecture() (a layers.Architecture, err error) {
+	if len(n.Layers) > 0 {
+		a = layers.Architecture{Layers: n.Layers, Hidden: []int{n.Layers[len(n.Layers)-1].Filters}}
+	} else if a, err = layers.Named(n.Architecture); err != nil {
+		return a, err
+	}
+	if n.Hidden != nil {
+		a.Hidden = *n.Hidden
+	}
+	return a, a.Validate()
+}
+
+// A Phase is the settings for one stretch of gradient descent.
+type Phase struct {
+	Epochs           int       `toml:"epochs"`
+	Batch            int       `toml:"batch"` // 0 suits it to the data
+	ReportsPerEpoch  int       `toml:"reports_per_epoch"`
+	Anneal           bool      `toml:"anneal"` // the rates fall in a line to 0
+	EmbeddingDropout float64   `toml:"embedding_dropout"`
+	PooledDropout    float64   `toml:"pooled_dropout"`
+	Averaging        float64   `toml:"averaging"` // the decay of a moving average of the weights, or 0
+	Optimiser        Optimiser `toml:"optimiser,inline"`
+	Embeddings       Optimiser `toml:"embeddings,inline"`
+}
+
+// Distant is the phase on messages labelled by their emoticons.
+type Distant struct {
+	Phase
+	MaxMessages int `toml:"max_messages"` // 0 for as many as can be balanced
+}
+
+// Supervised is the phase on labelled messages. Each report scores the development set.
+type Supervised struct {
+	Phase
+	SelectBy         string  `toml:"select_by"`
+	Patience         int     `toml:"patience"`           // epochs without a better score; 0 never stops early
+	ClassWeightPower float64 `toml:"class_weight_power"` // a class weighs frequency^-power
+}
+
+// An Optimiser is "sgd", "adagrad", "adadelta" or "adam", or "frozen" for no
+// updates. A setting left at 0 takes the rule's usual value.
+type Optimiser struct {
+	Rule    string  `toml:"rule"`
+	Rate    float64 `toml:"rate,omitempty"`
+	Epsilon float64 `toml:"epsilon,omitempty"`
+	Rho     float64 `toml:"rho,omitempty"`
+	Beta1   float64 `toml:"beta1,omitempty"`
+	Beta2   float64 `toml:"beta2,omitempty"`
+	L2      float64 `toml:"l2,omitempty"`
+}
+
+const frozen = "frozen"
+
+var rules = map[string]kernels.Optimiser{
+	"sgd":      {Rule: kernels.SGD, Rate: 0.1},
+	"adagrad":  {Rule: kernels.AdaGrad, Rate: 0.01, Epsilon: 1e-10},
+	"adadelta": {Rule: kernels.AdaDelta, Rate: 1, Epsilon: 1e-6, Decay1: 0.95},
+	"adam":     {Rule: kernels.Adam, Rate: 1e-3, Epsilon: 1e-8, Decay1: 0.9, Decay2: 0.999},
+	frozen:     {},
+}
+
+func (o Optimiser) kernel() kernels.Optimiser {
+	k := rules[o.Rule]
+	k.Rate, k.Epsilon, k.L2 = cmp.Or(o.Rate, k.Rate), cmp.Or(o.Epsilon, k.Epsilon), o.L2
+	k.Decay1, k.Decay2 = cmp.Or(o.Rho, o.Beta1, k.Decay1), cmp.Or(o.Beta2, k.Decay2)
+	return k
+}
+
+// faults collects what is wrong with a recipe.
+type faults []error
+
+func (f *faults) require(ok bool, key, want string) {
+	if !ok {
+		*f = append(*f, fmt.Errorf("%s must be %s", key, want))
+	}
+}
+
+func (f *faults) atLeast(value, least int, key string) {
+	f.require(value >= least, key, fmt.Sprintf("at least %d, not %d", least, value))
+}
+
+func (f *faults) share(value float64, key string) {
+	f.require(0 <= value && value < 1, key, fmt.Sprintf("at least 0 and below 1, not %v", value))
+}
+
+func (f *faults) in(section string, err error) {
+	if err != nil {
+		*f = append(*f, fmt.Errorf("%s: %w", section, err))
+	}
+}
+
+// Validate reports the settings that cannot be used. It does not look at files.
+func (r Recipe) Validate() error {
+	var f faults
+	_, err := r.Network.architecture()
+	f.in("network", err)
+	f.in("w2v", r.W2V.Validate())
+	f.in("distant", r.Distant.validate())
+	f.in("supervised", r.Supervised.validate())
+	f.share(r.Data.DevShare, "data.dev_share")
+	f.atLeast(r.Network.MinCount, 1, "network.min_count")
+	f.atLeast(r.Tokenizer.MaxRepeat, 0, "tokenizer.max_repeat")
+	f.atLeast(r.Distant.MaxMessages, 0, "distant.max_messages")
+	f.atLeast(r.Supervised.Patience, 0, "supervised.patience")
+	f.require(0 <= r.Supervised.ClassWeightPower && r.Supervised.ClassWeightPower <= 2, "supervised.class_weight_power", "from 0 to 2")
+	f.require(slices.Contains(metrics.Names(), r.Supervised.SelectBy), "supervised.select_by", fmt.Sprint("one of ", metrics.Names()))
+	return errors.Join(f...)
+}
+
+func (p Phase) validate() error {
+	var f faults
+	f.atLeast(p.Epochs, 1, "epochs")
+	f.atLeast(p.Batch, 0, "batch")
+	f.atLeast(p.ReportsPerEpoch, 1, "reports_per_epoch")
+	f.share(p.EmbeddingDropout, "embedding_dropout")
+	f.share(p.PooledDropout, "pooled_dropout")
+	f.share(p.Averaging, "averaging")
+	f.in("optimiser", p.Optimiser.validate())
+	f.in("embeddings", p.Embeddings.validate())
+	return errors.Join(f...)
+}
+
+func (o Optimiser) validate() error {
+	var f faults
+	_, known := rules[o.Rule]
+	f.require(known, "rule", fmt.Sprintf("one of %v, not %q", slices.Sorted(maps.Keys(rules)), o.Rule))
+	f.require(o.Rate >= 0 && o.Epsilon >= 0 && o.L2 >= 0, "rate, epsilon and l2", "at least 0")
+	f.require(o.Rho == 0 || o.Rule == "adadelta", "rho", "used only with adadelta")
+	f.require(o.Beta1 == 0 && o.Beta2 == 0 || o.Rule == "adam", "beta1 and beta2", "used only with adam")
+	f.share(o.Rho, "rho")
+	f.share(o.Beta1, "beta1")
+	f.share(o.Beta2, "beta2")
+	return errors.Join(f...)
+}

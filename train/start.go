@@ -1,0 +1,158 @@
+package train
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/layers"
+	"github.com/valence-ml/valence/tensor"
+	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/text/corpus"
+	"github.com/valence-ml/valence/w2v"
+)
+
+// A start is what the network is made from. Any of it may be missing.
+type start struct {
+	vectors *w2v.Vectors
+	network *layers.Network // a trained one, whose embeddings are in vectors
+	labels  []string        // of its output layer
+}
+
+// readInputs reads all but the labelled sets.
+func (r *run) readInputs(ctx context.Context) (s start, err error) {
+	switch {
+	case r.Data.Init != "":
+		s, err = r.readInitialModel()
+	case r.Data.Vectors != "":
+		s.vectors, err = w2v.Load(r.Data.Vectors)
+	case len(r.Data.Corpus) > 0 && r.Resume && r.folder.has(VectorsFile):
+		s.vectors, err = w2v.Load(r.folder.path(VectorsFile))
+	case len(r.Data.Corpus) > 0:
+		r.note("Reading the corpus.")
+		if r.raw, err = corpus.Read(ctx, r.Data.Corpus, r.corpusOptions()); err == nil {
+			err = r.W2V.CheckCorpus(r.raw)
+		}
+	}
+	if err != nil || len(r.Data.Distant) == 0 {
+		return s, err
+	}
+	r.note("Labelling the distant messages.")
+	options := r.corpusOptions()
+	options.Distant, options.OnFile = true, func(path string, messages, kept int) {
+		if kept == 0 {
+			r.Observer.Warning(fmt.Sprintf("%s: none of its %d messages has an emoticon, or the label positive or negative", path, messages))
+		}
+	}
+	if r.weak, err = corpus.Read(ctx, r.Data.Distant, options); err != nil {
+		return s, err
+	}
+	return s, checkDistant(r.weak)
+}
+
+func (r *run) corpusOptions() corpus.Options {
+	return corpus.Options{Files: r.Data.Options, Tokenizer: r.Tokenizer, Threads: r.Threads, Folder: r.Folder}
+}
+
+func (r *run) readInitialModel() (start, error) {
+	model, err := valence.Options{Device: "cpu", Threads: r.Threads}.Load(r.Data.Init)
+	if err != nil {
+		return start{}, err
+	}
+	network, ok := model.Network()
+	if !ok {
+		return start{}, fmt.Errorf("%s: only a network can be trained further", r.Data.Init)
+	}
+	r.Tokenizer = model.Tokenizer()
+	table, err := tensor.Read[float32](network.Weights[0])
+	return start{&w2v.Vectors{Words: network.Words, Dimension: network.Dimension, Data: table}, network.Network, model.Labels()}, err
+}
+
+func (r *run) trainVectors(ctx context.Context) (*w2v.Vectors, error) {
+	r.note("Embeddings: word2vec on %d messages, %d tokens.", r.raw.Parts[0].Len(), r.raw.Parts[0].Tokens())
+	logged := r.folder.rewindLog(func(Report) bool { return false })
+	options, began := r.W2V, time.Now()
+	options.Seed, options.Threads = r.seed(), r.Threads
+	options.OnProgress = func(p w2v.Progress) {
+		if r.Observer.Progress(EmbeddingPhase, p.Tokens, p.Total); p.Epoch > 0 {
+			rate := float64(p.Tokens) / max(time.Since(began).Seconds(), 1e-9)
+			logged = errors.Join(logged, r.report(Report{Phase: EmbeddingPhase, Epoch: float64(p.Epoch), Loss: p.Loss, Rate: rate}))
+		}
+	}
+	vectors, err := w2v.Train(ctx, r.raw, options)
+	if err := errors.Join(err, logged, r.raw.Close()); err != nil {
+		return nil, err
+	}
+	r.raw = nil
+	return vectors, vectors.Save(r.folder.path(VectorsFile), w2v.Binary)
+}
+
+func (r *run) newNetwork(s start) (valence.Network, error) {
+	spec := layers.Spec{Dimension: r.W2V.Dimension, Classes: max(len(s.labels), 2)}
+	spec.Architecture, _ = r.Network.architecture() // checked with the recipe
+	if s.network != nil {
+		spec.Architecture = s.network.Architecture
+	}
+	if s.vectors == nil {
+		s.vectors = &w2v.Vectors{Words: new(text.Vocabulary), Dimension: spec.Dimension}
+	}
+	words := r.vocabulary(s.vectors.Words)
+	if words.Len() == 1 {
+		return valence.Network{}, fmt.Errorf("no word occurs %d times in the training data; give it more, or lower network.min_count", r.Network.MinCount)
+	}
+	spec.Words, spec.Dimension = words.Len(), s.vectors.Dimension
+	network, err := layers.New(r.device, spec, r.seed())
+	if err != nil {
+		return valence.Network{}, err
+	}
+	r.note("Network: %d words, %d of them with a vector, on %v.", words.Len(), s.vectors.Words.Len(), r.device)
+
+	table, err := tensor.Read[float32](network.Weights[0])
+	for id := range int32(s.vectors.Words.Len()) {
+		if row, found := words.Lookup(s.vectors.Words.Bytes(id)); found {
+			copy(table[int(row)*spec.Dimension:], s.vectors.Row(id))
+		}
+	}
+	tensor.Write(network.Weights[0], table)
+	for i := 1; s.network != nil && i < len(network.Weights) && err == nil; i++ {
+		table, err = tensor.Read[float32](s.network.Weights[i])
+		tensor.Write(network.Weights[i], table)
+	}
+	return valence.Network{Network: network, Words: words}, err
+}
+
+// vocabulary is the unknown word, the words that have vectors, and any others that are common in the training data.
+func (r *run) vocabulary(withVectors *text.Vocabulary) *text.Vocabulary {
+	words := text.NewVocabulary(valence.UnknownWord)
+	words.Grow(withVectors.Len())
+	for id := range int32(withVectors.Len()) {
+		if word := withVectors.Bytes(id); !bytes.ContainsAny(word, " \n") { // no token has either
+			words.Add(word)
+		}
+	}
+	var seen text.Vocabulary
+	var counts []int64
+	count := func(word []byte, n int64) {
+		id := seen.Add(word)
+		if int(id) == len(counts) {
+			counts = append(counts, 0)
+		}
+		if counts[id] += n; counts[id] >= int64(r.Network.MinCount) {
+			words.Add(word)
+		}
+	}
+	for id := 0; r.weak != nil && id < len(r.weak.Counts); id++ {
+		count(r.weak.Words.Bytes(int32(id)), r.weak.Counts[id])
+	}
+	var tokens text.Tokens
+	for _, message := range r.train.Texts {
+		r.Tokenizer.Scan(&tokens, message)
+		for i := range tokens.Len() {
+			count(tokens.Text(i), 1)
+		}
+	}
+	return words
+}

@@ -1,0 +1,46 @@
+package w2v
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/valence-ml/valence/internal/atomicfile"
+	"github.com/valence-ml/valence/kernels"
+)
+
+// A Format is a layout of a file of vectors.
+type Format int
+
+// word2vec's two formats. Both start with the number of words and the dimension.
+const (
+	Binary Format = iota
+	Text
+)
+
+// Save writes the vectors to a file, atomically.
+func (v *Vectors) Save(path string, format Format) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return v.Write(w, format) })
+}
+
+// Write writes the vectors a row at a time. Text has the fewest digits that read back exactly.
+func (v *Vectors) Write(w io.Writer, format Format) error {
+	_, err := fmt.Fprintln(w, v.Words.Len(), v.Dimension)
+	var line []byte
+	for id := int32(0); int(id) < v.Words.Len() && err == nil; id++ {
+		line = append(line[:0], v.Words.Bytes(id)...)
+		if bytes.ContainsRune(line, '\n') || format == Binary && bytes.ContainsRune(line, ' ') {
+			return fmt.Errorf("this format cannot hold the word %q, which contains its separator", line)
+		}
+		if format == Binary {
+			line = append(append(line, ' '), kernels.Bytes(v.Row(id))...)
+		} else {
+			for _, value := range v.Row(id) {
+				line = strconv.AppendFloat(append(line, ' '), float64(value), 'g', -1, 32)
+			}
+		}
+		_, err = w.Write(append(line, '\n'))
+	}
+	return err
+}
