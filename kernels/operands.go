@@ -1,5 +1,7 @@
 package kernels
 
+import "slices"
+
 // A Function is applied to each element by Map.
 type Function int
 
@@ -48,9 +50,9 @@ func Invert(starts, members, ids []int32) {
 	for g := 1; g < len(starts); g++ {
 		starts[g] += starts[g-1]
 	}
-	for i := len(ids) - 1; i >= 0; i-- {
-		starts[ids[i]]--
-		members[starts[ids[i]]] = int32(i)
+	for i, id := range slices.Backward(ids) {
+		starts[id]--
+		members[starts[id]] = int32(i)
 	}
 }
 

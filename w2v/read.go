@@ -154,7 +154,7 @@ func (r *vectorReader) readTextRow() ([]byte, error) {
 	for {
 		r.place++
 		line, err := r.in.ReadSlice('\n')
-		if len(bytes.TrimFunc(line, isSeparator)) > 0 && (err == nil || err == io.EOF) { //nolint:errorlint // only a plain EOF is an end
+		if len(bytes.TrimFunc(line, isSeparator)) > 0 && (err == nil || err == io.EOF) {
 			return r.parseTextRow(line)
 		}
 		if err != nil {

@@ -16,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROUNDS = 3
 
-# glibc keeps freed memory, which PyTorch would otherwise fault in again at every step, and OpenBLAS picks its own kernels.
+# glibc keeps freed memory, which PyTorch would otherwise fault in at every step, and OpenBLAS picks its own kernels.
 PEER_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")} | {
     "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
     "MALLOC_TRIM_THRESHOLD_": str(1 << 32),

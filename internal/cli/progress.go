@@ -80,14 +80,14 @@ func (c *console) timeLeft() string {
 }
 
 func (c *console) Report(r train.Report) {
-	line := fmt.Sprintf("  epoch %4.1f  loss %.4f", r.Epoch, r.Loss)
+	line := fmt.Appendf(nil, "  epoch %4.1f  loss %.4f", r.Epoch, r.Loss)
 	for _, s := range r.Scores {
 		value, name := s.Figure(c.selectBy)
-		line += fmt.Sprintf("  %s %s %.2f", filepath.Base(s.File), name, value)
+		line = fmt.Appendf(line, "  %s %s %.2f", filepath.Base(s.File), name, value)
 	}
-	line += fmt.Sprintf("  %.0f %s/s%s", r.Rate, unitOf(r.Phase), c.timeLeft())
+	line = fmt.Appendf(line, "  %.0f %s/s%s", r.Rate, unitOf(r.Phase), c.timeLeft())
 	if r.Best {
-		line += "  (best)"
+		line = append(line, "  (best)"...)
 	}
-	c.Note(line)
+	c.Note(string(line))
 }

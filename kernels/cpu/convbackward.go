@@ -107,7 +107,8 @@ func (j *spreadJob) layOut(w *worker, i int) {
 	} else {
 		j.pool.backward(w, i, windows)
 	}
-	all := append(w.starts.take(2)[:0], 0, int32(outputs))
+	all := w.starts.take(2)
+	all[0], all[1] = 0, int32(outputs)
 	w.simd.SumRows(j.sums.From(i, 0), windows, j.filters, all, w.counting, nil)
 
 	row, length := j.inputs(i)

@@ -112,6 +112,6 @@ func (o Options) isHeader(fields []string) bool {
 
 // isSentiment140 knows the columns polarity, id, date, query, user and text.
 func isSentiment140(fields []string) bool {
-	return len(fields) == 6 && len(fields[0]) == 1 && strings.Contains("024", fields[0]) && isNumber(fields[1]) &&
+	return len(fields) == 6 && slices.Contains([]string{"0", "2", "4"}, fields[0]) && isNumber(fields[1]) &&
 		strings.Count(fields[2], ":") == 2
 }

@@ -108,7 +108,7 @@ func (s *source) sample() ([]string, error) {
 		}
 		head, _ = s.buffer.Peek(s.buffer.Buffered())
 	}
-	if err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull) { //nolint:errorlint // only a plain EOF is an end
+	if err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, readFailure(err)
 	}
 	if bytes.IndexByte(head, 0) >= 0 {
@@ -118,7 +118,7 @@ func (s *source) sample() ([]string, error) {
 	if len(lines) == 1 && strings.Contains(strings.TrimSpace(lines[0]), "\r") {
 		return nil, errors.New("its lines end in a bare carriage return; save it with Unix or Windows line ends")
 	}
-	if len(lines) > most || len(lines) > 1 && err != io.EOF { //nolint:errorlint // as above
+	if len(lines) > most || len(lines) > 1 && err != io.EOF {
 		lines = lines[:len(lines)-1] // cut short
 	}
 	for i, line := range lines {
@@ -148,7 +148,7 @@ func (s *source) nextLine() (string, error) {
 			return "", fmt.Errorf("the line is longer than %d bytes; break it up", MaxLine)
 		}
 		line.Write(part)
-		if err == nil || err == io.EOF && line.Len() > 0 { //nolint:errorlint // only a plain EOF is an end
+		if err == nil || err == io.EOF && line.Len() > 0 {
 			return strings.TrimSuffix(strings.TrimSuffix(line.String(), "\n"), "\r"), nil
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

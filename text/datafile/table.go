@@ -33,7 +33,7 @@ func (r *Reader) detectTable(sample []string, o Options) error {
 	case headerLine >= 0:
 		r.header, t.width = rows[0], len(rows[0])
 		t.text, t.label, t.id = findName(r.header, o.textNames()), findName(r.header, o.labelNames()), findName(r.header, idNames)
-	case r.format == TSV:
+	case r.format == TSV || o.LabelsOnly && !isSentiment140(rows[0]):
 		t.guessColumns(rows, o)
 	case isSentiment140(rows[0]):
 		t.text, t.label, t.id, t.width = 5, 0, 1, 6
@@ -122,7 +122,7 @@ func (t *table) guessColumns(rows [][]string, o Options) {
 	case last == 1 && t.id == 0:
 		t.text = 1
 	default:
-		t.text, t.label, t.textTakesRest = last, last-1, last == 1
+		t.text, t.label, t.textTakesRest = last, last-1, last == 1 && t.separator == '\t'
 	}
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -66,8 +65,6 @@ func (s *isa) constantBits(bits uint32) vector {
 	MOVL(U32(bits), r.As32())
 	return s.broadcastInt(r)
 }
-
-func (s *isa) constant(value float32) vector { return s.constantBits(math.Float32bits(value)) }
 
 var tables = map[string]Mem{}
 

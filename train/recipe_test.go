@@ -1,0 +1,62 @@
+package train_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/valence-ml/valence/train"
+)
+
+func TestBuiltinRecipesAreValidAndNameNoData(t *testing.T) {
+	for _, name := range train.RecipeNames() {
+		recipe := must(train.LoadRecipe(name))(t)
+		check(t, recipe.Validate())
+		if diff := cmp.Diff(train.Data{DevShare: 0.1}, recipe.Data); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestAStoredRecipeReadsBackTheSame(t *testing.T) {
+	for _, source := range []string{"thesis", "testdata/small.toml"} {
+		recipe, back := must(train.LoadRecipe(source, "../bench/semeval.toml"))(t), must(train.LoadRecipe())(t)
+		check(t, recipe.Override("extra", []byte("network.hidden = []\ndata.labels = {0 = 'negative'}")))
+		check(t, back.Override("stored", must(toml.Marshal(recipe))(t)))
+		if diff := cmp.Diff(recipe, back); diff != "" {
+			t.Errorf("%s:\n%s", source, diff)
+		}
+	}
+}
+
+func TestANewChoiceDropsTheOldOnesDetails(t *testing.T) {
+	recipe := must(train.LoadRecipe("testdata/small.toml"))(t)
+	check(t, recipe.Override("test", []byte("network.architecture = 'L1A'\nsupervised.optimiser.rule = 'sgd'\ndistant.optimiser.rate = 0.5")))
+	if recipe.Network.Layers != nil || recipe.Supervised.Optimiser != (train.Optimiser{Rule: "sgd"}) ||
+		recipe.Distant.Optimiser != (train.Optimiser{Rule: "adam", Rate: 0.5}) || recipe.Supervised.Batch != 20 {
+		t.Errorf("got %+v", recipe)
+	}
+}
+
+func TestRecipeFaultsNameTheKey(t *testing.T) {
+	for document, want := range map[string]string{
+		"\n[supervised]\nepocs = 3":          "r.toml:3: unknown key supervised.epocs",
+		"seed = 'one'":                       "r.toml:1:",
+		"supervised.pooled_dropout = nan":    "supervised: pooled_dropout must be at least 0 and below 1",
+		"distant.optimiser.rule = 'rmsprop'": `distant: optimiser: rule must be one of [adadelta adagrad adam frozen sgd], not "rmsprop"`,
+		"distant.optimiser.rho = 0.9":        "rho must be used only with adadelta",
+		"network.architecture = 'L9'":        `unknown architecture "L9"`,
+		"w2v.window = 0":                     "w2v: window is 0",
+	} {
+		recipe := must(train.LoadRecipe())(t)
+		err := recipe.Override("r.toml", []byte(document))
+		if err == nil {
+			err = recipe.Validate()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", document, err, want)
+		}
+	}
+}

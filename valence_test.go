@@ -1,0 +1,141 @@
+package valence_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/valence-ml/valence"
+)
+
+// stored is a run of format version 1, on the built-in sample. Every later version must open it.
+const stored = "testdata/v1/finished"
+
+func Example() {
+	model, err := valence.Load("testdata/v1/finished")
+	if err != nil {
+		log.Fatal(err)
+	}
+	prediction, err := model.Predict("The concert was wonderful!")
+	fmt.Println(prediction.Label, err)
+	// Output: positive <nil>
+}
+
+func load(t *testing.T, path string) *valence.Model {
+	t.Helper()
+	model, err := valence.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func TestOneAnswerAloneInABatchAndFromManyGoroutines(t *testing.T) {
+	model := load(t, stored)
+	var messages []string
+	for i := range 700 {
+		messages = append(messages, strings.Repeat([]string{"", "good ", "my train is late ", "未知 :( "}[i%4], i%23))
+	}
+	together, err := model.PredictAll(t.Context(), messages)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			for i, message := range messages[:100] {
+				if alone, err := model.Predict(message); err != nil || !cmp.Equal(alone, together[i]) {
+					t.Errorf("%q: %v, %v alone, and %v in a batch", message, alone, err, together[i])
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestSavingKeepsEveryByte(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "copy.safetensors")
+	if err := load(t, stored).Save(path); err != nil {
+		t.Fatal(err)
+	}
+	if saved, err := os.ReadFile(path); err != nil || !bytes.Equal(saved, storedBytes(t)) {
+		t.Errorf("the copy differs (%v)", err)
+	}
+}
+
+func TestALongMessageIsRefused(t *testing.T) {
+	model := load(t, stored)
+	if _, err := model.Predict(strings.Repeat("a", valence.MaxMessage+1)); !errors.Is(err, valence.ErrTooLong) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func storedBytes(tb testing.TB) []byte {
+	tb.Helper()
+	content, err := os.ReadFile(filepath.Join(stored, valence.FileName))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return content
+}
+
+func loadBytes(t *testing.T, content []byte) (*valence.Model, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "model")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return valence.Load(path)
+}
+
+func TestDamagedFilesAreRefused(t *testing.T) {
+	whole := storedBytes(t)
+	data := 8 + int(binary.LittleEndian.Uint64(whole))
+	edited := func(from, to string) []byte {
+		header := bytes.Replace(whole[8:data], []byte(from), []byte(to), 1)
+		return slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, whole[data:])
+	}
+	nan := binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(math.NaN())))
+	for _, c := range []struct {
+		content []byte
+		want    string
+	}{
+		{nil, "does not start with a header"},
+		{bytes.Repeat([]byte{0xff}, 99), "does not start with a header"},
+		{whole[:len(whole)-1], "copy it again"},
+		{edited(`"version":"1"`, `"version":"99"`), "upgrade Valence"},
+		{edited(`valence-model`, `pt`), "is not a valence-model file"},
+		{edited(`"shape":[`, `"shape":[4611686018427387904,`), "does not match the shape"},
+		{edited(`\"words\":`, `\"words\":1000000`), `has no tensor "embedding"`},
+		{edited(`\"neutral\",`, ``), "labels do not fit"},
+		{slices.Concat(whole[:data], nan, whole[data+4:]), "not finite"},
+	} {
+		if _, err := loadBytes(t, c.content); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(storedBytes(f))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		model, err := loadBytes(t, content)
+		if err != nil {
+			return
+		}
+		if p, err := model.Predict("a good day"); err == nil && !slices.Contains(model.Labels(), p.Label) {
+			t.Errorf("predicted %q", p.Label)
+		}
+	})
+}
