@@ -10,7 +10,6 @@ linters:
     - modernize
     - nolintlint
     - revive
-    - thelper
     - unconvert
     - unparam
     - usetesting
@@ -18,14 +17,14 @@ linters:
   settings:
     misspell:
       mode: restricted
-    thelper:
-      test:
-        name: false
   exclusions:
     rules:
       # avo is written to be dot-imported, so that a generator reads like assembly.
       - path: (^|/)gen/
         text: dot.imports
+      # These methods are the driver.Driver interface, which describes them.
+      - path: emulator/
+        text: exported method Driver
 
 formatters:
   enable:

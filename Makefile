@@ -5,8 +5,14 @@ CONDA ?= micromamba
 GOLANGCI := $(TOOLS)/golangci-lint-v2.15.0
 PYLINT   := $(TOOLS)/pylint
 PEERS    := $(TOOLS)/peers
+# CUDA 12.0 writes ISA 8.0, which every driver for CUDA 12 loads. The later one checks it.
+NVCC     := $(TOOLS)/cuda-12.0
+TOOLKIT  := $(TOOLS)/cuda-12.9
 
-.PHONY: build test race lint generate check-generated bench bench-peers fixture
+PTX       ?= kernels/cuda/ptx
+NVCCFLAGS ?=
+
+.PHONY: build test race lint generate ptx check-generated check-cuda gpu-check bench bench-peers fixture
 
 build: ## the commands, into bin/
 	go build -o bin/ ./cmd/...
@@ -17,6 +23,7 @@ test:
 # word2vec's updates race on purpose, but in assembly, which the detector does not see.
 race:
 	go test -race . ./kernels/cpu ./internal/pipeline ./text/corpus ./train
+	go test -race ./kernels/cuda -run 'MoveBetween|GivenBack'
 
 lint: $(GOLANGCI) $(PYLINT)
 	go vet ./...
@@ -30,9 +37,25 @@ lint: $(GOLANGCI) $(PYLINT)
 generate: ## the assembly
 	go generate ./...
 
-check-generated: generate
+ptx: $(NVCC) ## PTX=folder NVCCFLAGS=-lineinfo makes a copy to profile
+	mkdir -p $(PTX)
+	$(NVCC)/bin/nvcc -std=c++17 -ptx $(NVCCFLAGS) -arch=compute_70 kernels/cuda/src/float32.cu -o $(PTX)/float32.ptx
+	$(NVCC)/bin/nvcc -std=c++17 -ptx $(NVCCFLAGS) -arch=compute_80 kernels/cuda/src/tf32.cu -o $(PTX)/tf32.ptx
+
+check-generated: generate ptx
 	go mod tidy -diff
-	git diff --exit-code -- 'internal/simd/*_amd64.*'
+	git diff --exit-code -- 'internal/simd/*_amd64.*' kernels/cuda/ptx
+
+check-cuda: $(TOOLKIT) ## all that needs NVIDIA's tools but no GPU
+	kernels/cuda/check.sh $(TOOLKIT)
+
+gpu-check: export CGO_ENABLED = 0
+gpu-check: ## a folder to take to a GPU machine; run gpu_check.py in it
+	rm -rf gpu-check
+	go build -ldflags=-s -o gpu-check/ ./cmd/valence
+	go test -c -ldflags=-s -o gpu-check/ ./kernels/cpu ./kernels/cuda ./bench
+	cp bench/peers/gpu_check.py bench/peers/torch_cnn.py gpu-check/
+	du -sh gpu-check
 
 bench:
 	go test ./bench -run '^$$' -bench . -benchmem
@@ -49,6 +72,12 @@ $(GOLANGCI):
 
 $(PYLINT):
 	$(CONDA) create -q -y -p $@ -c conda-forge python=3.12 ruff mypy
+
+$(NVCC):
+	$(CONDA) create -q -y -p $@ -c conda-forge cuda-version=12.0 cuda-nvcc-tools=12.0.76 cuda-nvcc-impl cuda-cudart-dev
+
+$(TOOLKIT):
+	$(CONDA) create -q -y -p $@ -c conda-forge cuda-version=12.9 cuda-nvcc-tools cuda-cudart-dev cuda-driver-dev cuda-cuobjdump cuda-nvdisasm
 
 $(PEERS): bench/peers/environment.yml
 	$(CONDA) env create -q -y -p $@ -f $<

@@ -18,21 +18,17 @@ const FileName = "model.safetensors"
 // format is described in docs/files.md. A change that older code would misread needs a new version.
 var format = safetensors.Format{Name: "valence-model", Version: 1}
 
-// Options say where a model runs. The zero Options use the fastest device and all cores.
-type Options struct {
-	Device  string // as for [tensor.Open]
-	Threads int
-}
-
-// Load reads a model file, or the model in a run folder.
-func Load(path string) (*Model, error) { return Options{}.Load(path) }
-
-// Load is [Load] with these options.
-func (o Options) Load(path string) (_ *Model, err error) {
-	device, err := tensor.Open(o.Device, o.Threads)
+// Load reads a model file, or the model in a run folder, to run on the CPU.
+func Load(path string) (*Model, error) {
+	device, err := tensor.Open("cpu", 0)
 	if err != nil {
 		return nil, err
 	}
+	return LoadOn(device, path)
+}
+
+// LoadOn is Load for another device, or another number of threads.
+func LoadOn(device *tensor.Device, path string) (_ *Model, err error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		folder := path
 		path = filepath.Join(folder, FileName)
@@ -45,14 +41,16 @@ func (o Options) Load(path string) (_ *Model, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	model, err := o.read(file, device)
-	if err != nil {
+	model, err := read(file, device)
+	if failure := device.Backend().Sync(); failure != nil {
+		return nil, failure
+	} else if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return model, nil
 }
 
-func (o Options) read(file *safetensors.File, device *tensor.Device) (*Model, error) {
+func read(file *safetensors.File, device *tensor.Device) (*Model, error) {
 	var labels []string
 	var tokenizer text.Tokenizer
 	if err := errors.Join(file.JSON("labels", &labels), file.JSON("tokenizer", &tokenizer)); err != nil {
@@ -65,7 +63,7 @@ func (o Options) read(file *safetensors.File, device *tensor.Device) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	return FromNetwork(network, tokenizer, labels, o.Threads)
+	return FromNetwork(network, tokenizer, labels)
 }
 
 // Save writes the model, atomically, as one safetensors file that needs nothing else.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/valence-ml/valence/internal/pipeline"
 	"github.com/valence-ml/valence/internal/safetensors"
+	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 )
 
@@ -24,7 +25,7 @@ type Model struct {
 	tokenizer  text.Tokenizer
 	labels     []string
 	classifier classifier
-	threads    int
+	device     *tensor.Device
 }
 
 // A classifier is one kind of model. It is safe for concurrent use.
@@ -63,18 +64,21 @@ func (m *Model) Predict(message string) (Prediction, error) {
 	return predictions[0], nil
 }
 
-// The size of the batches that a thread takes: large enough for words to repeat,
-// and small enough to stay in cache.
-const (
-	BatchMessages = 256
-	BatchBytes    = 48 << 10
-)
+// BatchSize is the most messages, and about the most text, that a thread takes at once.
+// On the CPU that is enough for words to repeat, and little enough to stay in cache.
+func (m *Model) BatchSize() (messages, bytes int) {
+	if m.device.Backend().Traits().Accelerator {
+		return 2048, 384 << 10
+	}
+	return 256, 48 << 10
+}
 
-// PredictAll classifies messages on all the model's threads.
+// PredictAll classifies messages on all the device's threads.
 func (m *Model) PredictAll(ctx context.Context, messages []string) ([]Prediction, error) {
+	mostMessages, mostBytes := m.BatchSize()
 	nextBatch := func() ([]string, error) {
 		n := 0
-		for size := 0; n < min(len(messages), BatchMessages) && size < BatchBytes; n++ {
+		for size := 0; n < min(len(messages), mostMessages) && size < mostBytes; n++ {
 			size += len(messages[n])
 		}
 		batch := messages[:n]
@@ -88,7 +92,7 @@ func (m *Model) PredictAll(ctx context.Context, messages []string) ([]Prediction
 		err         error
 	}
 	all := make([]Prediction, 0, len(messages))
-	err := pipeline.Run(ctx, m.threads, nextBatch, func() func([]string) result {
+	err := pipeline.Run(ctx, m.device.Threads(), nextBatch, func() func([]string) result {
 		return func(batch []string) (r result) {
 			r.predictions, r.err = m.predict(batch)
 			return r

@@ -25,15 +25,15 @@ type Network struct {
 	Words *text.Vocabulary
 }
 
-// FromNetwork makes a model that shares the network's weights, and predicts on
-// so many threads, or all cores for 0.
-func FromNetwork(n Network, tokenizer text.Tokenizer, labels []string, threads int) (*Model, error) {
+// FromNetwork makes a model that shares the network's weights. If they change
+// later, their device must be synchronised before the next prediction.
+func FromNetwork(n Network, tokenizer text.Tokenizer, labels []string) (*Model, error) {
 	if n.Words.Len() != n.Spec.Words || len(labels) != n.Classes {
 		return nil, fmt.Errorf("%d words and %d labels do not fit a network for %d and %d", n.Words.Len(), len(labels), n.Spec.Words, n.Classes)
 	}
-	classifier := &networkClassifier{Network: n}
-	classifier.sessions.New = func() any { return &session{tape: autodiff.NewTape(n.Weights[0].Device().Fork())} }
-	return &Model{tokenizer, slices.Clone(labels), classifier, threads}, nil
+	classifier, device := &networkClassifier{Network: n}, n.Weights[0].Device()
+	classifier.sessions.New = func() any { return &session{tape: autodiff.NewTape(device.Fork())} }
+	return &Model{tokenizer, slices.Clone(labels), classifier, device}, device.Backend().Sync()
 }
 
 // Network returns the model's network, if it is one. The weights are shared.

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/valence-ml/valence/layers"
-	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/train"
 )
 
@@ -32,20 +31,10 @@ func zipfBatches(count, size, words int) (batches []layers.Batch, labels []int32
 	return batches, labels
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return value
-	}
-}
-
 func benchmarkStep(b *testing.B, name string, batch, words int) {
 	b.Helper()
 	spec := layers.Spec{Architecture: must(layers.Named(name))(b), Words: words, Dimension: 52, Classes: 3}
-	network := must(layers.New(must(tensor.Open("auto", 0))(b), spec, 1))(b)
+	network := must(layers.New(openDevice(b), spec, 1))(b)
 	trainer := must(train.NewTrainer(network, must(train.LoadRecipe("thesis"))(b).Supervised.Phase, 1))(b)
 	defer trainer.Free()
 	batches, labels := zipfBatches(32, batch, words)

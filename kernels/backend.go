@@ -9,6 +9,8 @@
 // are not checked here: that is package autodiff's job.
 package kernels
 
+import "time"
+
 // A Backend is a queue of work on one device, for one goroutine at a time.
 type Backend interface {
 	Queue
@@ -26,8 +28,9 @@ type Queue interface {
 	Name() string
 	// Float is the type of every floating-point buffer.
 	Float() Float
-	// Fork returns a queue that can run beside this one on the same memory.
-	// It uses one host thread.
+	Traits() Traits
+	// Fork returns a queue that can run beside this one, on memory that this one
+	// has finished with. It uses one host thread. Any goroutine may call Fork.
 	Fork() Backend
 
 	// Alloc returns zeroed memory, aligned to Alignment.
@@ -40,10 +43,26 @@ type Queue interface {
 	Copy(dst, src Buffer)
 	// Clear zeroes a buffer.
 	Clear(dst Buffer)
+	// Flush starts the work so far, without waiting for it. A backend may hold
+	// work back until then, to launch it together.
+	Flush()
 	// Download waits for the queue, then copies to the host.
 	Download(dst []byte, src Buffer) error
 	// Sync waits for the queue.
 	Sync() error
+}
+
+// Traits are what a caller may want to know of a device.
+type Traits struct {
+	// Accelerator is a device that works while the host does, and needs large batches.
+	Accelerator bool
+	// TF32 rounds the operands of matrix products and convolutions to 10 bits of fraction.
+	TF32 bool
+}
+
+// A Timer is a Backend with a clock of its own, which leaves out the host's part in the work.
+type Timer interface {
+	Time(work func()) (time.Duration, error)
 }
 
 // Elementwise operations take buffers of one length.

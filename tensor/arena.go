@@ -13,17 +13,17 @@ type Allocator interface {
 // a training step, soon allocates nothing.
 type Arena struct {
 	device         *Device
-	onDevice, host bump
+	onDevice, host kernels.Arena
 }
 
 // NewArena returns an empty arena.
 func NewArena(d *Device) *Arena {
 	return &Arena{
 		device:   d,
-		onDevice: bump{alloc: d.backend.Alloc, free: d.backend.Free},
-		host: bump{
-			alloc: func(n int) kernels.Buffer { return kernels.HostBuffer(d.hostBytes(n)) },
-			free:  func(kernels.Buffer) {},
+		onDevice: kernels.Arena{Alloc: d.backend.Alloc, Free: d.backend.Free},
+		host: kernels.Arena{
+			Alloc: func(n int) kernels.Buffer { return kernels.HostBuffer(d.hostBytes(n)) },
+			Free:  func(kernels.Buffer) {},
 		},
 	}
 }
@@ -33,63 +33,25 @@ func (a *Arena) Device() *Device { return a.device }
 
 // Reset ends the life of every tensor from the arena, and keeps the memory for new ones.
 func (a *Arena) Reset() {
-	a.onDevice.reset()
-	a.host.reset()
+	a.onDevice.Reset()
+	a.host.Reset()
 }
 
 // Free is Reset that gives the memory back.
 func (a *Arena) Free() {
-	a.onDevice.release()
-	a.host.release()
+	a.onDevice.Release()
+	a.host.Release()
 }
 
 func (a *Arena) alloc(bytes int) (_ kernels.Buffer, zeroed bool) {
-	return a.onDevice.take(bytes), false
+	return a.onDevice.Take(bytes), false
 }
 
-func (a *Arena) hostBytes(n int) []byte { return kernels.View[byte](a.host.take(n)) }
+func (a *Arena) hostBytes(n int) []byte { return kernels.View[byte](a.host.Take(n)) }
 
 // Scratch returns n elements of host memory, of unspecified value, that last as
 // long as the allocator's tensors.
 func Scratch[T kernels.Element](a Allocator, n int) []T {
 	size := kernels.HostBuffer([]T{0}).Size
 	return kernels.View[T](kernels.HostBuffer(a.hostBytes(n * size)))
-}
-
-// bump hands out consecutive spans of one block. What does not fit is allocated
-// apart, and the next reset grows the block to hold it all.
-type bump struct {
-	alloc func(int) kernels.Buffer
-	free  func(kernels.Buffer)
-
-	block    kernels.Buffer
-	used     int
-	overflow []kernels.Buffer
-}
-
-func (b *bump) take(bytes int) kernels.Buffer {
-	start := b.used
-	b.used += (bytes + kernels.Alignment - 1) &^ (kernels.Alignment - 1)
-	if b.used <= b.block.Size {
-		return b.block.Span(start, bytes)
-	}
-	b.overflow = append(b.overflow, b.alloc(bytes))
-	return b.overflow[len(b.overflow)-1]
-}
-
-func (b *bump) reset() {
-	if needed := b.used; needed > b.block.Size {
-		b.release()
-		b.block = b.alloc(needed + needed/4)
-	}
-	b.used = 0
-}
-
-func (b *bump) release() {
-	for _, buffer := range append(b.overflow, b.block) {
-		if buffer.Present() {
-			b.free(buffer)
-		}
-	}
-	b.block, b.used, b.overflow = kernels.Buffer{}, 0, nil
 }

@@ -16,8 +16,8 @@ import (
 type examples interface {
 	// size is the number of examples in an epoch.
 	size() int
-	// at returns an example of an epoch, which is valid until the next call.
-	at(epoch, i int) (ids []int32, label int32)
+	// at appends an example of an epoch to ids. Goroutines may call it at once.
+	at(ids []int32, epoch, i int) (_ []int32, label int32)
 	// digest writes all that decides the examples.
 	digest(hash.Hash)
 }
@@ -45,7 +45,9 @@ func encodeSet(s *Set, labels []string, tokenizer text.Tokenizer, words *text.Vo
 
 func (e *labelledExamples) size() int { return len(e.ids) }
 
-func (e *labelledExamples) at(_, i int) ([]int32, int32) { return e.ids[i], e.labels[i] }
+func (e *labelledExamples) at(ids []int32, _, i int) ([]int32, int32) {
+	return append(ids, e.ids[i]...), e.labels[i]
+}
 
 func (e *labelledExamples) digest(h hash.Hash) {
 	for i, ids := range e.ids {
@@ -72,7 +74,6 @@ type distantExamples struct {
 	each       int
 	limited    bool
 	seed       uint64
-	ids        []int32
 }
 
 func checkDistant(c *corpus.Corpus) error {
@@ -83,11 +84,18 @@ func checkDistant(c *corpus.Corpus) error {
 	return nil
 }
 
-func newDistantExamples(c *corpus.Corpus, words *text.Vocabulary, limit int, seed uint64) *distantExamples {
-	e := &distantExamples{corpus: c, each: min(c.Parts[0].Len(), c.Parts[1].Len()), seed: seed}
-	if e.limited = limit > 0 && limit/2 < e.each; e.limited {
-		e.each = max(limit/2, 1)
+// distantEach is how many messages of each polarity an epoch takes.
+func distantEach(c *corpus.Corpus, limit int) int {
+	each := min(c.Parts[0].Len(), c.Parts[1].Len())
+	if limit > 0 {
+		return min(each, max(limit/2, 1))
 	}
+	return each
+}
+
+func newDistantExamples(c *corpus.Corpus, words *text.Vocabulary, limit int, seed uint64) *distantExamples {
+	e := &distantExamples{corpus: c, each: distantEach(c, limit), seed: seed}
+	e.limited = e.each < distantEach(c, 0)
 	for id := range int32(c.Words.Len()) {
 		known, _ := words.Lookup(c.Words.Bytes(id))
 		e.renumbered = append(e.renumbered, known)
@@ -98,31 +106,32 @@ func newDistantExamples(c *corpus.Corpus, words *text.Vocabulary, limit int, see
 func (e *distantExamples) size() int { return 2 * e.each }
 
 // at draws anew from the larger class at each epoch, unless the user has limited the data.
-func (e *distantExamples) at(epoch, i int) ([]int32, int32) {
+func (e *distantExamples) at(ids []int32, epoch, i int) ([]int32, int32) {
 	if e.limited {
 		epoch = 0
 	}
 	label := i % 2
 	store := e.corpus.Parts[label]
-	return e.message(store, newPermutation(store.Len(), e.seed, uint64(epoch), uint64(label)).at(i/2)), int32(label)
+	return e.message(ids, store, newPermutation(store.Len(), e.seed, uint64(epoch), uint64(label)).at(i/2)), int32(label)
 }
 
 // mostDistantTokens keeps a stray line of a whole book from exhausting memory.
 const mostDistantTokens = 10_000
 
-func (e *distantExamples) message(store *corpus.Store, i int) []int32 {
-	ids := store.Message(i)
-	e.ids = e.ids[:0]
-	for _, id := range ids[:min(len(ids), mostDistantTokens)] {
-		e.ids = append(e.ids, e.renumbered[id])
+func (e *distantExamples) message(ids []int32, store *corpus.Store, i int) []int32 {
+	stored := store.Message(i)
+	for _, id := range stored[:min(len(stored), mostDistantTokens)] {
+		ids = append(ids, e.renumbered[id])
 	}
-	return e.ids
+	return ids
 }
 
 func (e *distantExamples) digest(h hash.Hash) {
+	var ids []int32
 	for label, store := range e.corpus.Parts {
 		for i := range store.Len() {
-			digestMessage(h, e.message(store, i), int32(label))
+			ids = e.message(ids[:0], store, i)
+			digestMessage(h, ids, int32(label))
 		}
 	}
 }

@@ -52,6 +52,14 @@ type Network struct {
 	Hidden       *[]int         `toml:"hidden,omitempty"` // by default, one layer as wide as the last convolution
 	// MinCount is how often a word without a vector must occur to get an embedding.
 	MinCount int `toml:"min_count"`
+	// EmbeddingRange bounds the random start of such an embedding.
+	EmbeddingRange float64 `toml:"embedding_range"`
+}
+
+// Named returns these settings with another architecture, or with none for "".
+func (n Network) Named(architecture string) Network {
+	n.Architecture, n.Layers, n.Hidden = architecture, nil, nil
+	return n
 }
 
 func (n Network) architecture() (a layers.Architecture, err error) {
@@ -155,6 +163,7 @@ func (r Recipe) Validate() error {
 	f.in("supervised", r.Supervised.validate())
 	f.share(r.Data.DevShare, "data.dev_share")
 	f.atLeast(r.Network.MinCount, 1, "network.min_count")
+	f.share(r.Network.EmbeddingRange, "network.embedding_range")
 	f.atLeast(r.Tokenizer.MaxRepeat, 0, "tokenizer.max_repeat")
 	f.atLeast(r.Distant.MaxMessages, 0, "distant.max_messages")
 	f.atLeast(r.Supervised.Patience, 0, "supervised.patience")

@@ -58,7 +58,7 @@ func (r *Recipe) Override(name string, document []byte) error {
 	}
 	// A new choice does not inherit the details of the one that it replaces.
 	if given.Network.Architecture != "" || given.Network.Layers != nil {
-		r.Network = Network{MinCount: r.Network.MinCount}
+		r.Network = r.Network.Named("")
 	}
 	for i, optimiser := range given.optimisers() {
 		if optimiser.Rule != "" {

@@ -25,8 +25,9 @@ type Options struct {
 	// Without one of these, a folder that holds a run is refused.
 	Resume, Overwrite bool
 
-	Device  string // as for [tensor.Open]
-	Threads int    // all cores for 0
+	// Device, Precision and Threads are as in [tensor.Request].
+	Device, Precision string
+	Threads           int
 	// CheckpointEvery is a minute by default. The end of a phase and the end of
 	// the context also save a checkpoint.
 	CheckpointEvery time.Duration
@@ -55,10 +56,7 @@ type run struct {
 func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err error) {
 	r := &run{Recipe: recipe, Options: options, folder: folder{dir: options.Folder}}
 	r.Observer, r.CheckpointEvery = cmp.Or[Observer](r.Observer, Silent{}), cmp.Or(r.CheckpointEvery, time.Minute)
-	if err := errors.Join(recipe.Validate(), recipe.Data.check(), options.check()); err != nil {
-		return nil, err
-	}
-	if r.device, err = tensor.Open(r.Device, r.Threads); err != nil {
+	if err := errors.Join(recipe.Validate(), recipe.Data.check(), options.check(), r.request().Validate()); err != nil {
 		return nil, err
 	}
 	if r.labelledData, err = readLabelledData(r.Data, r.seed(), r.Observer); err != nil {
@@ -72,7 +70,7 @@ func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err er
 	var model *valence.Model
 	if r.Resume && r.folder.has(valence.FileName) {
 		r.Observer.Note("The run had already finished.")
-		model, err = valence.Options{Device: r.Device, Threads: r.Threads}.Load(r.Folder)
+		model, err = r.loadOnCPU(r.Folder)
 	} else {
 		model, err = r.trainModel(ctx)
 	}
@@ -80,6 +78,30 @@ func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err er
 		return nil, err
 	}
 	return r.score(ctx, model)
+}
+
+// request weighs the work on the data that has been read so far.
+func (r *run) request() tensor.Request {
+	const messageTime = 50 * time.Microsecond // for one core to train L3A on a tweet
+	messages := 1
+	if r.train != nil {
+		messages += r.Supervised.Epochs * len(r.train.Texts)
+	}
+	if r.weak != nil {
+		messages += r.Distant.Epochs * 2 * distantEach(r.weak, r.Distant.MaxMessages)
+	}
+	return tensor.Request{
+		Name: r.Device, Precision: r.Precision, Threads: r.Threads, Work: time.Duration(messages) * messageTime,
+		OnFallback: func(reason error) { r.Observer.Warning(fmt.Sprint("using the CPU: ", reason)) },
+	}
+}
+
+func (r *run) loadOnCPU(path string) (*valence.Model, error) {
+	device, err := tensor.Open("cpu", r.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return valence.LoadOn(device, path)
 }
 
 func (r *run) seed() uint64 { return uint64(r.Seed) }
@@ -130,6 +152,9 @@ func (r *run) trainModel(ctx context.Context) (*valence.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.device, err = r.request().Open(); err != nil {
+		return nil, err
+	}
 	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
 		return nil, err
 	}
@@ -145,7 +170,7 @@ func (r *run) trainModel(ctx context.Context) (*valence.Model, error) {
 	if network.Network, err = r.descend(ctx, network, start.labels); err != nil {
 		return nil, err
 	}
-	model, err := valence.FromNetwork(network, r.Tokenizer, r.labels, r.Threads)
+	model, err := valence.FromNetwork(network, r.Tokenizer, r.labels)
 	if err != nil {
 		return nil, err
 	}

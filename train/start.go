@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/valence-ml/valence"
@@ -58,7 +59,7 @@ func (r *run) corpusOptions() corpus.Options {
 }
 
 func (r *run) readInitialModel() (start, error) {
-	model, err := valence.Options{Device: "cpu", Threads: r.Threads}.Load(r.Data.Init)
+	model, err := r.loadOnCPU(r.Data.Init)
 	if err != nil {
 		return start{}, err
 	}
@@ -110,7 +111,9 @@ func (r *run) newNetwork(s start) (valence.Network, error) {
 	}
 	r.note("Network: %d words, %d of them with a vector, on %v.", words.Len(), s.vectors.Words.Len(), r.device)
 
-	table, err := tensor.Read[float32](network.Weights[0])
+	embedding := spec.Parameters()[0]
+	embedding.Bound = r.Network.EmbeddingRange
+	table := embedding.Initial(rand.New(rand.NewPCG(r.seed(), 0)))
 	for id := range int32(s.vectors.Words.Len()) {
 		if row, found := words.Lookup(s.vectors.Words.Bytes(id)); found {
 			copy(table[int(row)*spec.Dimension:], s.vectors.Row(id))

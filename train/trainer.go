@@ -94,6 +94,7 @@ func (t *Trainer) Step(batch *layers.Batch, labels []int32) error {
 		}
 	}
 	t.losses.Slice(t.unread, t.unread+1).CopyFrom(loss.Data().Reshape(1))
+	t.tape.Device().Backend().Flush()
 	if t.unread++; t.unread == lossInterval {
 		return t.readLosses()
 	}

@@ -1,12 +1,14 @@
 """Times PyTorch's training of the network, tuned as far as we could, and prints messages a second.
 
 Each batch is cut into buckets by length, convolutions are channels-last, pooling comes before ReLU, the tokens are
-ready as tensors, and the embedding table is not updated at all. The best number of buckets counts.
+ready as tensors, and the embedding table is not updated at all. The best number of buckets counts. On a GPU it has
+cuDNN, TF32 and a CUDA graph of the whole step, and the batches are on the device already.
 """
 
 import argparse
 import random
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -53,32 +55,65 @@ class Network(nn.Module):
         return self.head(x.flatten(1))
 
 
-def bucketed(messages: list[list[int]], buckets: int, shortest: int) -> list[Bucket]:
+def bucketed(messages: list[list[int]], buckets: int) -> list[list[list[int]]]:
     ordered, size = sorted(messages, key=len), -(-len(messages) // buckets)
-    parts = [ordered[i : i + size] for i in range(0, len(ordered), size)]
-    return [
-        (
-            torch.tensor([m + [0] * (max(len(part[-1]), shortest) - len(m)) for m in part]),
-            torch.randint(CLASSES, (len(part),)),
-        )
-        for part in parts
-    ]
+    return [ordered[i : i + size] for i in range(0, len(ordered), size)]
 
 
-def rate(name: str, batches: list[list[list[int]]], buckets: int) -> float:
-    network = Network(name)
-    optimiser = torch.optim.Adadelta([p for p in network.parameters() if p.requires_grad], rho=0.95, foreach=True)
-    ready = [bucketed(batch, buckets, network.shortest_input()) for batch in batches]
+def tensors(batches: list[list[list[int]]], buckets: int, shortest: int, device: str) -> list[list[Bucket]]:
+    """A graph needs fixed shapes, so on a GPU a bucket is as long as its longest in any batch."""
+    cut = [bucketed(batch, buckets) for batch in batches]
+    longest = [max(len(batch[i][-1]) for batch in cut) for i in range(len(cut[0]))]
+
+    def padded(part: list[list[int]], i: int) -> Bucket:
+        length = max(len(part[-1]) if device == "cpu" else longest[i], shortest)
+        ids = torch.tensor([message + [0] * (length - len(message)) for message in part], device=device)
+        return ids, torch.randint(CLASSES, (len(part),), device=device)
+
+    return [[padded(part, i) for i, part in enumerate(batch)] for batch in cut]
+
+
+def as_graph(step: Callable[[list[Bucket]], None], example: list[Bucket]) -> Callable[[list[Bucket]], None]:
+    fixed = [(ids.clone(), labels.clone()) for ids, labels in example]
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            step(fixed)
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        step(fixed)
+
+    def replay(batch: list[Bucket]) -> None:
+        torch._foreach_copy_([t for bucket in fixed for t in bucket], [t for bucket in batch for t in bucket])
+        graph.replay()
+
+    return replay
+
+
+def rate(name: str, batches: list[list[list[int]]], buckets: int, device: str) -> float:
+    network, on_gpu = Network(name).to(device), device != "cpu"
+    learnt = [p for p in network.parameters() if p.requires_grad]
+    optimiser = torch.optim.Adadelta(learnt, rho=0.95, foreach=True, capturable=on_gpu)
+    ready = tensors(batches, buckets, network.shortest_input(), device)
+
+    def eager(batch: list[Bucket]) -> None:
+        optimiser.zero_grad()
+        for ids, labels in batch:
+            (functional.cross_entropy(network(ids), labels, reduction="sum") / len(batches[0])).backward()
+        optimiser.step()
+
+    step, ready = (as_graph(eager, ready[0]), ready * 20) if on_gpu else (eager, ready)
     seconds = []
     for _ in range(2):  # the first pass also compiles oneDNN's kernels for each shape
         began = time.perf_counter()
         for batch in ready:
-            optimiser.zero_grad()
-            for ids, labels in batch:
-                (functional.cross_entropy(network(ids), labels, reduction="sum") / len(batches[0])).backward()
-            optimiser.step()
+            step(batch)
+        if on_gpu:
+            torch.cuda.synchronize()
         seconds.append(time.perf_counter() - began)
-    return len(batches) * len(batches[0]) / min(seconds)
+    return len(ready) * len(batches[0]) / min(seconds)
 
 
 def main() -> None:
@@ -87,7 +122,11 @@ def main() -> None:
     parser.add_argument("--arch", choices=ARCHITECTURES, default="L3A")
     parser.add_argument("--batch", type=int, default=1000)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = True
+    torch.backends.cuda.matmul.allow_tf32 = True
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
 
@@ -97,7 +136,8 @@ def main() -> None:
     random.Random(1).shuffle(messages)
     size = arguments.batch
     batches = [messages[i : i + size] for i in range(0, len(messages) - size + 1, size)]
-    print(max(rate(arguments.arch, batches, buckets) for buckets in ((4, 10, 25) if size > 250 else (1, 2, 4))))
+    choices = (4, 10, 25) if size > 250 and arguments.device == "cpu" else (1, 2, 4)
+    print(max(rate(arguments.arch, batches, buckets, arguments.device) for buckets in choices))
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/layers"
+	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/train"
 )
@@ -23,6 +25,7 @@ type commands struct {
 	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
 	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
 	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
+	Devices  devicesCommand  `cmd:"" help:"List the CPU and any GPUs."`
 }
 
 // Valence runs the valence command, and returns its exit status.
@@ -85,14 +88,38 @@ func (f ThreadFlags) threads() int {
 // DeviceFlags choose where a model runs.
 type DeviceFlags struct {
 	ThreadFlags
-	Device string `group:"Hardware" default:"auto" help:"auto or cpu."`
+	Device    string `group:"Hardware" default:"auto" help:"cpu, cuda, cuda:N, or auto for a GPU if there is one and the job is large enough."`
+	Precision string `group:"Hardware" placeholder:"float32|tf32" help:"Of a GPU's matrix products (default: tf32 where it has tensor cores)."`
 }
 
-func (f DeviceFlags) load(path string) (*valence.Model, error) {
+func (f DeviceFlags) request() tensor.Request {
+	return tensor.Request{
+		Name: f.Device, Precision: f.Precision, Threads: f.threads(),
+		OnFallback: func(reason error) { warn("using the CPU: %v", reason) },
+	}
+}
+
+// Validate is called by kong.
+func (f DeviceFlags) Validate() error { return f.request().Validate() }
+
+// load chooses the device by the size of the files that the model will read. A pipe counts as small.
+func (f DeviceFlags) load(path string, files ...string) (*valence.Model, error) {
 	if path == "" {
 		return nil, usage(`give a run folder or a model file with --model; "valence train" makes one`)
 	}
-	return valence.Options{Device: f.Device, Threads: f.threads()}.Load(path)
+	const byteTime = 200 * time.Nanosecond // for one core to run L3A on tweets
+	request := f.request()
+	request.Work = byteTime
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			request.Work += time.Duration(info.Size()) * byteTime
+		}
+	}
+	device, err := request.Open()
+	if err != nil {
+		return nil, err
+	}
+	return valence.LoadOn(device, path)
 }
 
 // FileFlags say how to read data files.

@@ -51,7 +51,7 @@ func (c *evalCommand) Run() error {
 }
 
 func (c *evalCommand) scoreModel() (scores []train.SetScore, _ error) {
-	model, err := c.load(c.Model)
+	model, err := c.load(c.Model, c.Gold...)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ Examples:
 }
 
 func (c *predictCommand) Run() (err error) {
-	if c.model, err = c.load(c.Model); err != nil {
+	if c.model, err = c.load(c.Model, c.Files...); err != nil {
 		return err
 	}
 	if len(c.Text) > 0 {
@@ -84,7 +84,7 @@ func (c *predictCommand) labelFile(reader *datafile.Reader) error {
 	if err := c.begin(reader.Name(), reader.Format(), reader.Header()); err != nil {
 		return err
 	}
-	next := reader.Chunks(valence.BatchMessages, valence.BatchBytes)
+	next := reader.Chunks(c.model.BatchSize())
 	return pipeline.Run(context.Background(), c.threads(), func() (chunk, error) {
 		records, err := next()
 		return c.number(records), err

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/valence-ml/valence/train"
@@ -17,7 +17,7 @@ import (
 type console struct {
 	terminal bool
 	selectBy string
-	bar      *progressbar.ProgressBar
+	drawn    int // the width of the bar that is on the screen
 
 	phase       string
 	began, said time.Time
@@ -25,7 +25,10 @@ type console struct {
 	done, total int64
 }
 
-const quietSpell = 15 * time.Second
+const (
+	quietSpell  = 15 * time.Second
+	redrawSpell = 100 * time.Millisecond
+)
 
 func newConsole() *console { return &console{terminal: term.IsTerminal(int(os.Stderr.Fd()))} }
 
@@ -41,8 +44,9 @@ func (c *console) Warning(message string) {
 }
 
 func (c *console) clear() {
-	if c.bar != nil {
-		_ = c.bar.Clear() // a bar that cannot be drawn is no reason to stop
+	if c.drawn > 0 {
+		fmt.Fprintf(os.Stderr, "\r%*s\r", c.drawn, "")
+		c.drawn = 0
 	}
 }
 
@@ -55,20 +59,25 @@ func unitOf(phase string) string {
 
 func (c *console) Progress(phase string, done, total int64) {
 	if c.done, c.total = done, total; phase != c.phase {
-		c.clear()
 		c.phase, c.began, c.first = phase, time.Now(), done
-		if c.terminal {
-			c.bar = progressbar.NewOptions64(max(total-done, 1), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(phase),
-				progressbar.OptionSetWidth(20), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-				progressbar.OptionShowIts(), progressbar.OptionSetItsString(unitOf(phase)))
-		}
 	}
-	if c.bar != nil {
-		_ = c.bar.Set64(done - c.first) // as in clear
-	} else if time.Since(c.said) > quietSpell && done > c.first {
-		rate := float64(done-c.first) / time.Since(c.began).Seconds()
-		c.Note(fmt.Sprintf("  %d%%  %.0f %s/s%s", 100*done/total, rate, unitOf(phase), c.timeLeft()))
+	spell := quietSpell
+	if c.terminal {
+		spell = redrawSpell
 	}
+	if time.Since(c.said) < spell || done <= c.first {
+		return
+	}
+	rate := float64(done-c.first) / time.Since(c.began).Seconds()
+	status := fmt.Sprintf("%3d%%  %.0f %s/s%s", 100*done/total, rate, unitOf(phase), c.timeLeft())
+	if !c.terminal {
+		c.Note("  " + status)
+		return
+	}
+	const width = 20
+	bar := fmt.Sprintf("  [%-*s] %s", width, strings.Repeat("=", int(width*done/total)), status)
+	fmt.Fprintf(os.Stderr, "\r%-*s", c.drawn, bar)
+	c.drawn, c.said = len(bar), time.Now()
 }
 
 func (c *console) timeLeft() string {

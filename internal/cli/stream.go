@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/pipeline"
 	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/text/datafile"
@@ -82,7 +83,7 @@ func (c *tokenizeCommand) Run() error {
 		tokenizer.MaxRepeat = int(*c.MaxRepeat)
 	}
 	if c.Model != "" {
-		model, err := DeviceFlags{Device: "cpu"}.load(c.Model)
+		model, err := valence.Load(c.Model)
 		if err != nil {
 			return err
 		}

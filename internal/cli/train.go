@@ -96,7 +96,7 @@ func (c *trainCommand) recipe() (train.Recipe, error) {
 		return recipe, err
 	}
 	if c.Arch != "" {
-		recipe.Network = train.Network{Architecture: c.Arch, MinCount: recipe.Network.MinCount}
+		recipe.Network = recipe.Network.Named(c.Arch)
 	}
 	override(&recipe.Supervised.Epochs, c.Epochs)
 	override(&recipe.Supervised.Batch, c.Batch)
@@ -135,7 +135,7 @@ func (c *trainCommand) train(recipe train.Recipe, progress *console) (*train.Res
 	progress.selectBy = recipe.Supervised.SelectBy
 	result, err := train.Run(ctx, recipe, train.Options{
 		Folder: c.Out, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
-		Device: c.Device, Threads: c.threads(), Observer: progress,
+		Device: c.Device, Precision: c.Precision, Threads: c.threads(), Observer: progress,
 	})
 	progress.clear()
 	if errors.Is(err, context.Canceled) {

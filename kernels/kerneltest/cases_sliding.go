@@ -99,7 +99,7 @@ func (l layer) block(words int) passes {
 			ids := w.indices(c.In.Rows, words)
 			b.IDs, groups = w.ints(ids...), w.groups(ids, words)
 		}
-		y, dy, winners := w.output(out), w.signed(out), w.private(w.intOutput(out))
+		y, dy, winners := w.output(out), w.coarse(out), w.private(w.intOutput(out))
 		if fuser, ok := w.Backend.(kernels.BlockFuser); ok {
 			return func() { fuser.Block(y, winners, b) }, func() { fuser.BlockBackward(d, dy, winners, groups, b) }
 		}

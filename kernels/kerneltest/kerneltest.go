@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/ref"
@@ -18,6 +20,10 @@ import (
 // share of the largest value in its buffer.
 const Tolerance = 2e-5
 
+// A TF32 backend gets operands that it need not round, so that a wrong index
+// still shows. What is left is that tensor cores truncate as they add.
+const toleranceTF32 = 1e-4
+
 // A testCase makes its operands in a workspace and returns the call to test.
 type testCase struct {
 	name  string
@@ -25,18 +31,28 @@ type testCase struct {
 	flops int // of the plain definition, in a benchmark
 }
 
+func (c testCase) hasProducts() bool {
+	operation, _, _ := strings.Cut(c.name, "/")
+	return slices.Contains([]string{"MatMul", "Conv", "Block", "GatheredBlock"}, operation)
+}
+
 // Run checks every operation against the float64 reference, on odd shapes and on
 // aligned and unaligned buffers. It also checks that inputs are left alone, that
 // nothing is written outside an output, and that a second run gives the same bits.
 func Run(t *testing.T, backend kernels.Backend) {
 	t.Helper()
+	fork := backend.Fork()
 	for _, c := range slices.Concat(queueCases(), elementwiseCases(), denseCases(), slidingCases(), learningCases()) {
 		t.Run(c.name, func(t *testing.T) {
-			want := execute(t, c, ref.Backend[float64]{}, 0)
-			aligned := execute(t, c, backend, 0)
-			compare(t, aligned, want, Tolerance)
-			compare(t, execute(t, c, backend.Fork(), 0), aligned, 0)
-			compare(t, execute(t, c, backend, 1), want, Tolerance)
+			tolerance, short := Tolerance, backend.Traits().TF32 && c.hasProducts()
+			if short {
+				tolerance = toleranceTF32
+			}
+			want := execute(t, c, workspace{Backend: ref.Backend[float64]{}, short: short})
+			aligned := execute(t, c, workspace{Backend: backend, short: short})
+			compare(t, aligned, want, tolerance)
+			compare(t, execute(t, c, workspace{Backend: fork, short: short}), aligned, 0)
+			compare(t, execute(t, c, workspace{Backend: backend, short: short, skew: 1}), want, tolerance)
 		})
 	}
 }
@@ -47,28 +63,39 @@ func Benchmark(b *testing.B, backend kernels.Backend) {
 	b.Helper()
 	for _, c := range benchmarkCases() {
 		b.Run(c.name, func(b *testing.B) {
-			w := newWorkspace(backend, 0)
+			w := workspace{Backend: backend}
 			defer w.free()
-			call := c.setUp(w)
+			call := c.setUp(w.seeded())
+			var total time.Duration
 			for b.Loop() {
-				call()
-				if err := backend.Sync(); err != nil {
+				elapsed, err := timed(backend, call)
+				if total += elapsed; err != nil {
 					b.Fatal(err)
 				}
 			}
-			if c.flops > 0 {
-				b.ReportMetric(float64(c.flops)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+			nanoseconds := float64(total.Nanoseconds()) / float64(b.N)
+			if b.ReportMetric(nanoseconds, "ns/op"); c.flops > 0 {
+				b.ReportMetric(float64(c.flops)/nanoseconds, "GFLOP/s")
 			}
 		})
 	}
 }
 
+func timed(backend kernels.Backend, call func()) (time.Duration, error) {
+	if timer, ok := backend.(kernels.Timer); ok {
+		return timer.Time(call)
+	}
+	began := time.Now()
+	call()
+	err := backend.Sync()
+	return time.Since(began), err
+}
+
 // execute returns the contents of each of the case's buffers after its call.
-func execute(t *testing.T, c testCase, backend kernels.Backend, skew int) [][]float64 {
+func execute(t *testing.T, c testCase, w workspace) [][]float64 {
 	t.Helper()
-	w := newWorkspace(backend, skew)
 	defer w.free()
-	c.setUp(w)()
+	c.setUp(w.seeded())()
 	contents, err := w.contents()
 	if err != nil {
 		t.Fatal(err)

@@ -18,7 +18,7 @@ func TestAgreeRejectsWhatIsNotClose(t *testing.T) {
 }
 
 func TestGuardsCatchAStrayWrite(t *testing.T) {
-	w := newWorkspace(ref.Backend[float32]{}, 0)
+	w := &workspace{Backend: ref.Backend[float32]{}}
 	y := w.output(3)
 	w.Clear(kernels.Buffer{Host: y.Host, Size: y.Size + 4})
 	if _, err := w.contents(); err == nil || !strings.Contains(err.Error(), "outside") {

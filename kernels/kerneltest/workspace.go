@@ -3,6 +3,7 @@ package kerneltest
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -20,7 +21,8 @@ const unwritten = 12345
 type workspace struct {
 	kernels.Backend
 	random  *rand.Rand
-	skew    int // elements by which buffers miss their alignment
+	skew    int  // elements by which buffers miss their alignment
+	short   bool // whether floats have only TF32's 10 bits of fraction
 	buffers []guarded
 }
 
@@ -30,8 +32,9 @@ type guarded struct {
 	decode      func(kernels.Buffer) []float64 // nil if the contents are the backend's own affair
 }
 
-func newWorkspace(backend kernels.Backend, skew int) *workspace {
-	return &workspace{Backend: backend, random: rand.New(rand.NewPCG(1, 2)), skew: skew}
+func (w *workspace) seeded() *workspace {
+	w.random = rand.New(rand.NewPCG(1, 2))
+	return w
 }
 
 func (w *workspace) free() {
@@ -61,6 +64,9 @@ func convert[To, From kernels.Element](values []From) []To {
 
 func (w *workspace) floats(values ...float64) kernels.Buffer {
 	rounded := convert[float32](values)
+	for i := 0; w.short && i < len(rounded); i++ {
+		rounded[i] = math.Float32frombits(math.Float32bits(rounded[i]) &^ (1<<13 - 1))
+	}
 	if w.Float() == kernels.Float32 {
 		return place(w, rounded)
 	}

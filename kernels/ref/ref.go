@@ -20,6 +20,12 @@ func (Backend[T]) Name() string { return fmt.Sprintf("ref (%T)", T(0)) }
 // Float implements [kernels.Queue].
 func (Backend[T]) Float() kernels.Float { return kernels.Float(unsafe.Sizeof(T(0))) }
 
+// Traits implements [kernels.Queue].
+func (Backend[T]) Traits() kernels.Traits { return kernels.Traits{} }
+
+// Flush has nothing to start.
+func (Backend[T]) Flush() {}
+
 // Fork implements [kernels.Queue].
 func (b Backend[T]) Fork() kernels.Backend { return b }
 

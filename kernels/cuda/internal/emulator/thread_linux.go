@@ -1,0 +1,5 @@
+package emulator
+
+import "syscall"
+
+func threadID() int { return syscall.Gettid() }
