@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"time"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/layers"
@@ -75,12 +74,11 @@ func (r *run) readInitialModel() (start, error) {
 func (r *run) trainVectors(ctx context.Context) (*w2v.Vectors, error) {
 	r.note("Embeddings: word2vec on %d messages, %d tokens.", r.raw.Parts[0].Len(), r.raw.Parts[0].Tokens())
 	logged := r.folder.rewindLog(func(Report) bool { return false })
-	options, began := r.W2V, time.Now()
+	options := r.W2V
 	options.Seed, options.Threads = r.seed(), r.Threads
 	options.OnProgress = func(p w2v.Progress) {
 		if r.Observer.Progress(EmbeddingPhase, p.Tokens, p.Total); p.Epoch > 0 {
-			rate := float64(p.Tokens) / max(time.Since(began).Seconds(), 1e-9)
-			logged = errors.Join(logged, r.report(Report{Phase: EmbeddingPhase, Epoch: float64(p.Epoch), Loss: p.Loss, Rate: rate}))
+			logged = errors.Join(logged, r.report(Report{Phase: EmbeddingPhase, Epoch: float64(p.Epoch), Loss: p.Loss, Rate: p.Rate}))
 		}
 	}
 	vectors, err := w2v.Train(ctx, r.raw, options)

@@ -38,7 +38,8 @@ type Options struct {
 
 // Progress says how far training is.
 type Progress struct {
-	Tokens, Total int64 // read so far, and to read, over all epochs
+	Tokens, Total int64   // read so far, and to read, over all epochs
+	Rate          float64 // tokens a second, so far
 	// Epoch, counted from 1, is set in the call that ends it. Loss is then its
 	// mean for each predicted word, measured on one window in 64.
 	Epoch int

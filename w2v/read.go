@@ -24,7 +24,7 @@ func Load(path string) (_ *Vectors, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	stream, _, err := datafile.Decompress(file, path)
+	stream, err := datafile.Decompress(file, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

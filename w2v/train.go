@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/text/corpus"
@@ -33,6 +34,7 @@ type model struct {
 	negatives aliasTable
 	tree      *huffmanTree
 
+	began    time.Time
 	total    int64
 	read     atomic.Int64
 	progress sync.Mutex
@@ -57,6 +59,7 @@ func Train(ctx context.Context, c *corpus.Corpus, o Options) (*Vectors, error) {
 	for i := range learners {
 		learners[i] = newLearner(m, i)
 	}
+	m.began = time.Now()
 	random := rand.New(rand.NewPCG(o.Seed, 1))
 	for epoch := 1; epoch <= o.Epochs; epoch++ {
 		random.Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
@@ -136,6 +139,7 @@ func (m *model) report(p Progress) {
 	if m.OnProgress != nil && m.progress.TryLock() {
 		defer m.progress.Unlock()
 		p.Tokens, p.Total = m.read.Load(), m.total
+		p.Rate = float64(p.Tokens) / max(time.Since(m.began).Seconds(), 1e-9)
 		m.OnProgress(p)
 	}
 }

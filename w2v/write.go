@@ -8,25 +8,43 @@ import (
 
 	"github.com/valence-ml/valence/internal/atomicfile"
 	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/text/datafile"
 )
 
 // A Format is a layout of a file of vectors.
-type Format int
+type Format string
 
-// word2vec's two formats. Both start with the number of words and the dimension.
+// word2vec's two formats start with the number of words and the dimension. GloVe's is Text without that line.
 const (
-	Binary Format = iota
-	Text
+	Binary Format = "binary"
+	Text   Format = "text"
+	GloVe  Format = "glove"
 )
 
-// Save writes the vectors to a file, atomically.
+// FormatOf returns Text for a name that ends in .txt or .vec, before any .gz or .zst, and otherwise Binary.
+func FormatOf(path string) Format {
+	if extension := datafile.Extension(path); extension == ".txt" || extension == ".vec" {
+		return Text
+	}
+	return Binary
+}
+
+// Save writes the vectors to a file, atomically, and compresses one whose name ends in .gz or .zst.
 func (v *Vectors) Save(path string, format Format) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return v.Write(w, format) })
+	return atomicfile.Write(path, func(w io.Writer) error {
+		return datafile.Compress(w, path, func(w io.Writer) error { return v.Write(w, format) })
+	})
 }
 
 // Write writes the vectors a row at a time. Text has the fewest digits that read back exactly.
-func (v *Vectors) Write(w io.Writer, format Format) error {
-	_, err := fmt.Fprintln(w, v.Words.Len(), v.Dimension)
+func (v *Vectors) Write(w io.Writer, format Format) (err error) {
+	switch format {
+	case Binary, Text:
+		_, err = fmt.Fprintln(w, v.Words.Len(), v.Dimension)
+	case GloVe:
+	default:
+		return fmt.Errorf("unknown format %q; use binary, text or glove", format)
+	}
 	var line []byte
 	for id := int32(0); int(id) < v.Words.Len() && err == nil; id++ {
 		line = append(line[:0], v.Words.Bytes(id)...)

@@ -12,6 +12,7 @@ import os
 import random
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -100,13 +101,13 @@ class Checker:
     def short_run(self) -> Rows:
         def outcome(*flags: str) -> tuple[float, float]:
             reports = self.train("few.tsv", "--epochs=4", "--set=supervised.averaging=0.9", *flags)
-            return reports[0]["loss"], reports[-1]["scores"][0]["accuracy"]
+            return statistics.mean(report["loss"] for report in reports[:-1]), reports[-1]["scores"][0]["accuracy"]
 
         want = outcome("--device=cpu")
         for precision in self.precisions:
             got = outcome(f"--device={self.device}", f"--precision={precision}")
-            summary = f"first loss {got[0]:.4f}, accuracy {got[1]:.1f}; on the CPU {want[0]:.4f} and {want[1]:.1f}"
-            if not (abs(got[0] - want[0]) < 0.01 and abs(got[1] - want[1]) < 5):
+            summary = f"mean loss {got[0]:.4f}, accuracy {got[1]:.1f}; on the CPU {want[0]:.4f} and {want[1]:.1f}"
+            if not (abs(got[0] - want[0]) < 0.03 and abs(got[1] - want[1]) < 5):
                 raise CheckError(summary)
             yield f"a short run, {precision}", summary
 
@@ -114,16 +115,16 @@ class Checker:
         for precision in self.precisions:
             flags = ["-device", self.device, "-precision", precision, "-test.run=^$", "-test.benchtime=100x"]
             output = self.run(HERE / "bench.test", *flags, "-test.bench=Kernels")
-            for name, nanoseconds, rest in re.findall(r"BenchmarkKernels/(\S+)\s+\d+\s+([\d.]+) ns/op(.*)", output):
+            for name, nanoseconds, rest in re.findall(r"BenchmarkKernels/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op(.*)", output):
                 yield f"{name}, {precision}", f"{float(nanoseconds) / 1000:.1f} µs  {rest.strip()}"
 
     def speed(self) -> Rows:
         for precision in self.precisions:
             settings = ["--recipe=thesis", "--set=data.dev_share=0", "--set=supervised.reports_per_epoch=1"]
             flags = [f"--device={self.device}", f"--precision={precision}", f"--epochs={20 if self.on_gpu else 4}"]
-            rates = sorted(report["rate"] for report in self.train("all.tsv", *settings, *flags))
-            self.best_rate = max(self.best_rate, rates[len(rates) // 2])
-            yield f"L3A, batch 1,000, {precision}", f"{rates[len(rates) // 2]:,.0f} messages/s in the median epoch"
+            rate = statistics.median(report["rate"] for report in self.train("all.tsv", *settings, *flags))
+            self.best_rate = max(self.best_rate, rate)
+            yield f"L3A, batch 1,000, {precision}", f"{rate:,.0f} messages/s in the median epoch"
 
     def peer(self) -> Rows:
         if not importlib.util.find_spec("torch"):

@@ -25,6 +25,7 @@ type commands struct {
 	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
 	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
 	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
+	W2V      w2vCommands     `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
 	Devices  devicesCommand  `cmd:"" help:"List the CPU and any GPUs."`
 }
 
@@ -54,7 +55,8 @@ func usage(format string, arguments ...any) error {
 func run(name, description string, grammar any, arguments []string) int {
 	parser := kong.Must(grammar, kong.Name(name), kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"recipes": strings.Join(train.RecipeNames(), ", "), "architectures": strings.Join(layers.Names(), ", ")})
+		kong.Vars{"recipes": strings.Join(train.RecipeNames(), ", "), "architectures": strings.Join(layers.Names(), ", ")},
+		kong.Vars(w2vDefaults()))
 	command, err := parser.Parse(arguments)
 	if err != nil {
 		err = usageError{err}

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/valence-ml/valence/text/datafile"
@@ -30,24 +28,19 @@ func (c *evalCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	var text []byte
 	for _, s := range scores {
 		if label, only := s.OnlyPrediction(); only {
 			warn("every message in %s is predicted to be %q", s.File, label)
 		}
-		if c.JSON {
-			if err := json.NewEncoder(os.Stdout).Encode(s); err != nil {
-				return err
-			}
+		text = appendJSONLine(text, s)
+	}
+	if !c.JSON {
+		if text = []byte(scoreTable(scores)); len(scores) == 1 {
+			text = append(text, "\n"+classTable(scores[0].Score)...)
 		}
 	}
-	if c.JSON {
-		return nil
-	}
-	text := scoreTable(scores)
-	if len(scores) == 1 {
-		text += "\n" + classTable(scores[0].Score)
-	}
-	return output{text: []byte(text)}.write()
+	return output{text: text}.write()
 }
 
 func (c *evalCommand) scoreModel() (scores []train.SetScore, _ error) {

@@ -94,10 +94,14 @@ func (l *layout) appendJSON(out []byte, record datafile.Record, p valence.Predic
 	case l.keepsColumns():
 		line.Input = l.columns(record.Fields)
 	}
+	return appendJSONLine(out, line)
+}
+
+func appendJSONLine(out []byte, value any) []byte {
 	buffer := bytes.NewBuffer(out)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(line) // the probabilities are finite, and the input was valid JSON
+	_ = encoder.Encode(value) // our numbers are finite, and any raw JSON has been parsed
 	return buffer.Bytes()
 }
 

@@ -52,6 +52,6 @@ train && grep -q "using the CPU: cuInit: .*stub" "$work/log" || fail "with the s
 unset LD_LIBRARY_PATH
 
 echo "-tags nocuda"
-go build -tags nocuda -o "$work/static" ./cmd/valence
+CGO_ENABLED=0 go build -tags nocuda -o "$work/static" ./cmd/valence
 ! ldd "$work/static" 2>/dev/null || fail "the binary is not static"
 "$work/static" devices

@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -35,27 +32,6 @@ type source struct {
 	held      *string // a line that was put back
 }
 
-// Decompress undoes the compression that a file's name shows, if any, and
-// returns the name without that extension. Closing the result leaves stream open.
-func Decompress(stream io.Reader, name string) (_ io.ReadCloser, bareName string, err error) {
-	extension := filepath.Ext(name)
-	switch bareName = strings.TrimSuffix(name, extension); strings.ToLower(extension) {
-	case ".gz":
-		unzipped, err := gzip.NewReader(stream)
-		if err != nil {
-			return nil, "", fmt.Errorf("not a gzip file, in spite of its name (%w)", err)
-		}
-		return unzipped, bareName, nil
-	case ".zst":
-		decoder, err := zstd.NewReader(stream)
-		if err != nil {
-			return nil, "", err
-		}
-		return decoder.IOReadCloser(), bareName, nil
-	}
-	return io.NopCloser(stream), name, nil
-}
-
 func (s *source) open(stream io.Reader, encodingName string) error {
 	s.pipe = true
 	if file, ok := stream.(*os.File); ok {
@@ -67,11 +43,11 @@ func (s *source) open(stream io.Reader, encodingName string) error {
 			return errors.New("this is a folder; name the files in it")
 		}
 	}
-	plain, bareName, err := Decompress(stream, s.name)
+	plain, err := Decompress(stream, s.name)
 	if err != nil {
 		return err
 	}
-	s.closers, s.extension = append(s.closers, plain), strings.ToLower(filepath.Ext(bareName))
+	s.closers, s.extension = append(s.closers, plain), Extension(s.name)
 
 	var decoder transform.Transformer = transform.Nop
 	if encodingName != "" {
