@@ -56,7 +56,9 @@ func (v *Vocabulary) Lookup(word []byte) (id int32, found bool) {
 
 // Add returns a word's id, which is the next one if the word is new.
 func (v *Vocabulary) Add(word []byte) int32 {
-	v.Grow(1)
+	if 2*len(v.ends) >= len(v.slots) {
+		v.Grow(1)
+	}
 	s, hash := v.find(word)
 	if s.id == 0 {
 		v.text = append(v.text, word...)

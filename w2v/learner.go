@@ -13,7 +13,7 @@ const (
 	lookAhead = 2
 	// spareRows keeps the rows that threads use for scratch apart.
 	spareRows = 4
-	lossEvery = 64
+	lossEvery = 128
 )
 
 // A learner is one thread.
@@ -22,10 +22,11 @@ type learner struct {
 	lesson *simd.Lesson
 	width  int
 	spare  int32 // its row of in for CBOW's mean, and of out for outputs that are left out
-	state  uint64
+	random wyrand
 	rate   float32
 
 	words, ends []int32 // the job's surviving words, and where each message ends among them
+	fated       []fate
 	samples     []int32 // Negative for each word
 	window      []int32
 	mean        []float32
@@ -38,16 +39,19 @@ type learner struct {
 func newLearner(m *model, thread int) *learner {
 	l := &learner{
 		model: m, lesson: &simd.Aligned[simd.Lesson](1)[0], width: m.simd.Pad(m.Dimension),
-		spare: int32(len(m.counts) + spareRows*thread), state: kernels.Scramble(kernels.Scramble(m.Seed) + uint64(thread)),
+		spare: int32(len(m.counts) + spareRows*thread), random: wyrand(kernels.Scramble(kernels.Scramble(m.Seed) + uint64(thread))),
 	}
-	l.mean = simd.Aligned[float32](l.width)
+	// Memory that is written at every word must not share a cache line with another thread's.
+	l.mean, l.window = simd.Aligned[float32](l.width), simd.Aligned[int32](2*m.Window)
 	return l
 }
 
-// random is wyrand: one multiplication for 64 good bits.
-func (l *learner) random() uint64 {
-	l.state += 0xa0761d6478bd642f
-	high, low := bits.Mul64(l.state, l.state^0xe7037ed1a0b428db)
+// wyrand gives 64 good bits for one multiplication.
+type wyrand uint64
+
+func (r *wyrand) next() uint64 {
+	*r += 0xa0761d6478bd642f
+	high, low := bits.Mul64(uint64(*r), uint64(*r)^0xe7037ed1a0b428db)
 	return high ^ low
 }
 
@@ -58,7 +62,7 @@ func (l *learner) learn(j job, rate float32) {
 	start := 0
 	for _, end := range l.ends {
 		for centre := start; centre < int(end) && int(end) > start+1; centre++ {
-			reach := 1 + int(l.random()>>32*uint64(l.Window)>>32)
+			reach := 1 + int(l.random.next()>>32*uint64(l.Window)>>32)
 			l.window = l.window[:0]
 			for i := max(centre-reach, start); i < min(centre+reach+1, int(end)); i++ {
 				if i != centre {
@@ -75,20 +79,25 @@ func (l *learner) learn(j job, rate float32) {
 	}
 }
 
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
 // thin drops the rare words and subsamples the frequent ones.
 func (l *learner) thin(j job) {
-	size := j.end - j.first + lookAhead
-	words, kept := slices.Grow(l.words[:0], size)[:size], 0
-	l.ends = l.ends[:0]
-	for piece := range j.store.Pieces(j.first, j.end) {
-		for _, id := range piece {
-			fate := l.fates[id]
-			words[kept] = fate.row
-			kept += int((l.random()>>33 - uint64(fate.threshold)) >> 63)
-		}
-		l.ends = append(l.ends, int32(kept))
+	ids := j.store.Range(j.first, j.end)
+	fated, words, fates := resize(l.fated, len(ids)), resize(l.words, len(ids)+lookAhead), l.fates
+	for i, id := range ids { // apart from the loop below, so that its cache misses overlap
+		fated[i] = fates[id]
 	}
-	l.words = words[:kept+lookAhead]
+	start, kept := 0, 0
+	l.ends = l.ends[:0]
+	for end := range j.store.Cuts(j.first, j.end) {
+		for _, fate := range fated[start:end] {
+			words[kept] = fate.row
+			kept += int((l.random.next()>>33 - uint64(fate.threshold)) >> 63)
+		}
+		start, l.ends = end, append(l.ends, int32(kept))
+	}
+	l.fated, l.words = fated, words[:kept+lookAhead]
 }
 
 // drawSamples draws for the whole job in one loop, where the table's cache misses overlap.
@@ -96,11 +105,11 @@ func (l *learner) drawSamples() {
 	if l.Hierarchical {
 		return
 	}
-	size := len(l.words)*l.Negative + simd.LessonOutputs
-	l.samples = slices.Grow(l.samples[:0], size)[:size]
-	for i := range l.samples {
-		l.samples[i] = l.negatives.draw(l.random())
+	samples, table, random := resize(l.samples, len(l.words)*l.Negative+simd.LessonOutputs), l.negatives, l.random
+	for i := range samples {
+		samples[i] = table.draw(random.next())
 	}
+	l.samples, l.random = samples, random
 }
 
 func (l *learner) learnFromEach(centre int) {
@@ -144,7 +153,9 @@ func (l *learner) predict(centre, inputs int) {
 		}
 	} else {
 		lesson.Upcoming[0] = upcoming
-		*(*[simd.LessonOutputs - 1]int32)(lesson.Upcoming[1:]) = [simd.LessonOutputs - 1]int32(l.samples[(centre+lookAhead)*l.Negative:])
+		for j, sample := range l.samples[(centre+lookAhead)*l.Negative:][:simd.LessonOutputs-1] {
+			lesson.Upcoming[j+1] = sample
+		}
 		filled = l.addOutput(filled, inputs, word, 1)
 		for _, sample := range l.samples[centre*l.Negative:][:l.Negative] {
 			if sample != word {

@@ -41,7 +41,7 @@ type Progress struct {
 	Tokens, Total int64   // read so far, and to read, over all epochs
 	Rate          float64 // tokens a second, so far
 	// Epoch, counted from 1, is set in the call that ends it. Loss is then its
-	// mean for each predicted word, measured on one window in 64.
+	// mean for each predicted word, measured on one window in 128.
 	Epoch int
 	Loss  float64
 }

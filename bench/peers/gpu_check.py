@@ -115,7 +115,9 @@ class Checker:
         for precision in self.precisions:
             flags = ["-device", self.device, "-precision", precision, "-test.run=^$", "-test.benchtime=100x"]
             output = self.run(HERE / "bench.test", *flags, "-test.bench=Kernels")
-            for name, nanoseconds, rest in re.findall(r"BenchmarkKernels/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op(.*)", output):
+            for name, nanoseconds, rest in re.findall(
+                r"BenchmarkKernels/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op(.*)", output
+            ):
                 yield f"{name}, {precision}", f"{float(nanoseconds) / 1000:.1f} µs  {rest.strip()}"
 
     def speed(self) -> Rows:

@@ -33,12 +33,14 @@ func (l *Lesson) Teach(j int, label, rate float32) {
 // Loss is the logistic loss of the lesson just learnt, summed over its pairs of rows.
 func (l *Lesson) Loss(inputs int) (loss float64) {
 	for _, scores := range l.Scores[:inputs] {
+		product := 1.0 // so that one logarithm serves
 		for j, score := range scores[:LessonOutputs] {
 			if l.rates[0][j] > 0 {
 				margin := float64(score * (1 - 2*l.labels[0][j]))
-				loss += max(margin, 0) + math.Log1p(math.Exp(-math.Abs(margin)))
+				loss, product = loss+max(margin, 0), product*(1+math.Exp(-math.Abs(margin)))
 			}
 		}
+		loss += math.Log(product)
 	}
 	return loss
 }

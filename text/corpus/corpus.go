@@ -5,7 +5,6 @@ package corpus
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/valence-ml/valence/internal/pipeline"
 	"github.com/valence-ml/valence/text"
@@ -76,10 +75,10 @@ func (c *Corpus) Close() (err error) {
 // A chunk is some messages, in a vocabulary of their own. Only its distinct
 // words then need looking up in the corpus's, which one goroutine must do.
 type chunk struct {
-	words    text.Vocabulary
-	ids      []int32
-	messages []message
-	read     int
+	words       text.Vocabulary
+	ids, counts []int32
+	messages    []message
+	read        int
 }
 
 type message struct{ part, end int }
@@ -108,15 +107,15 @@ func (c *Corpus) addFile(ctx context.Context, path string, o Options) (err error
 
 func (o Options) newEncoder() func([]datafile.Record) *chunk {
 	var tokens text.Tokens
+	var line []byte
 	return func(records []datafile.Record) *chunk {
 		k := &chunk{read: len(records), ids: make([]int32, 0, min(32*len(records), chunkBytes/4))}
 		k.words.Grow(2 * len(records))
 		for _, record := range records {
 			start, part := len(k.ids), 0
 			if o.Pretokenized {
-				for word := range strings.FieldsFuncSeq(record.Text, isASCIISpace) {
-					k.ids = append(k.ids, k.words.Add([]byte(word)))
-				}
+				line = append(line[:0], record.Text...)
+				k.addFields(line)
 			} else if o.Tokenizer.Scan(&tokens, record.Text); o.Distant {
 				switch tokens.StripLabel(record.Label) {
 				case text.Negative:
@@ -133,12 +132,25 @@ func (o Options) newEncoder() func([]datafile.Record) *chunk {
 				k.messages = append(k.messages, message{part, len(k.ids)})
 			}
 		}
+		k.counts = make([]int32, k.words.Len())
+		for _, id := range k.ids {
+			k.counts[id]++
+		}
 		return k
 	}
 }
 
-// isASCIISpace is word2vec's idea of a space, under which a word may contain U+00A0.
-func isASCIISpace(r rune) bool { return r <= ' ' }
+// addFields splits only at ASCII's spaces and controls, as word2vec does, so a word may contain U+00A0.
+func (k *chunk) addFields(line []byte) {
+	for start, end := 0, 0; start < len(line); start = end + 1 {
+		for end = start; end < len(line) && line[end] > ' '; {
+			end++
+		}
+		if end > start {
+			k.ids = append(k.ids, k.words.Add(line[start:end]))
+		}
+	}
+}
 
 func (c *Corpus) merge(k *chunk) error {
 	renumbered := make([]int32, k.words.Len())
@@ -146,9 +158,11 @@ func (c *Corpus) merge(k *chunk) error {
 		renumbered[i] = c.Words.Add(k.words.Bytes(int32(i)))
 	}
 	c.Counts = append(c.Counts, make([]int64, c.Words.Len()-len(c.Counts))...)
+	for i, id := range renumbered {
+		c.Counts[id] += int64(k.counts[i])
+	}
 	for i, id := range k.ids {
 		k.ids[i] = renumbered[id]
-		c.Counts[k.ids[i]]++
 	}
 	start := 0
 	for _, m := range k.messages {

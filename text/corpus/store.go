@@ -110,15 +110,17 @@ func (s *Store) Close() error {
 	return errors.Join(s.idFile.close(), s.endFile.close())
 }
 
-// Pieces yields the tokens from first to end, counted over the whole store, cut where messages end.
-func (s *Store) Pieces(first, end int) iter.Seq[[]int32] {
-	return func(yield func([]int32) bool) {
-		for i, _ := slices.BinarySearch(s.ends, int64(first+1)); first < end; i++ {
-			stop := min(int(s.ends[i]), end)
-			if !yield(s.ids[first:stop]) {
+// Range returns the tokens from first to end, counted over the whole store.
+func (s *Store) Range(first, end int) []int32 { return s.ids[first:end] }
+
+// Cuts yields each place in Range(first, end) where a message ends, and last its length.
+func (s *Store) Cuts(first, end int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		i, _ := slices.BinarySearch(s.ends, int64(first+1))
+		for _, cut := range s.ends[i:] {
+			if !yield(min(int(cut), end)-first) || int(cut) >= end {
 				return
 			}
-			first = stop
 		}
 	}
 }
