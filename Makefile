@@ -12,7 +12,7 @@ TOOLKIT  := $(TOOLS)/cuda-12.9
 PTX       ?= kernels/cuda/ptx
 NVCCFLAGS ?=
 
-.PHONY: build test race lint generate ptx check-generated check-cuda gpu-check bench bench-peers fixture
+.PHONY: build test race lint generate ptx check-generated check-cuda gpu-check bench bench-peers tagger fixture
 
 build: ## the commands, into bin/
 	go build -o bin/ ./cmd/...
@@ -62,6 +62,9 @@ bench:
 
 bench-peers: build $(PEERS) ## JOBS=training picks some
 	$(PEERS)/bin/python bench/peers/compare.py --valence bin/valence --data $(DATA) $(JOBS)
+
+tagger: ## the built-in tagger's weights, from ARK's oct27
+	go test ./text/pos -run TestTrainingGivesTheBuiltinTagger -retrain
 
 fixture: $(PEERS) ## PyTorch's results, which the tests compare with
 	$(PEERS)/bin/python bench/peers/fixture.py > train/testdata/pytorch.json

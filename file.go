@@ -1,6 +1,7 @@
 package valence
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,14 +57,42 @@ func read(file *safetensors.File, device *tensor.Device) (*Model, error) {
 	if err := errors.Join(file.JSON("labels", &labels), file.JSON("tokenizer", &tokenizer)); err != nil {
 		return nil, err
 	}
-	if kind := file.Text("kind"); kind != networkKind {
+	switch kind := file.Text("kind"); kind {
+	case networkKind:
+		network, err := loadNetwork(file, device)
+		if err != nil {
+			return nil, err
+		}
+		return FromNetwork(network, tokenizer, labels)
+	case svmKind:
+		classifier, err := loadSVM(file, len(labels))
+		if err != nil {
+			return nil, err
+		}
+		return FromSVM(classifier, tokenizer, labels, device)
+	default:
 		return nil, fmt.Errorf("this version of Valence has no models of the kind %q", kind)
 	}
-	network, err := loadNetwork(file, device)
-	if err != nil {
-		return nil, err
+}
+
+// storeWords puts each word on a line.
+func storeWords(w *safetensors.Writer, name string, words *text.Vocabulary) error {
+	var lines []byte
+	for id := range int32(words.Len()) {
+		lines = append(append(lines, words.Bytes(id)...), '\n')
 	}
-	return FromNetwork(network, tokenizer, labels)
+	if bytes.Count(lines, []byte("\n")) != words.Len() {
+		return errors.New("a word contains a line break, which a model file cannot hold")
+	}
+	w.AddBytes(name, lines)
+	return nil
+}
+
+func indexWords(words *text.Vocabulary, lines []byte) {
+	words.Grow(min(bytes.Count(lines, []byte("\n")), len(lines)/4))
+	for line := range bytes.Lines(lines) {
+		words.Add(line[:len(line)-1])
+	}
 }
 
 // Save writes the model, atomically, as one safetensors file that needs nothing else.

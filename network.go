@@ -1,7 +1,6 @@
 package valence
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,18 +74,10 @@ func (c *networkClassifier) classify(probabilities []float32, tokenizer text.Tok
 }
 
 func (c *networkClassifier) store(w *safetensors.Writer) error {
-	var words []byte
-	for id := range int32(c.Words.Len()) {
-		words = append(append(words, c.Words.Bytes(id)...), '\n')
-	}
-	if bytes.Count(words, []byte("\n")) != c.Words.Len() {
-		return errors.New("a word contains a line break, which a model file cannot hold")
-	}
-	w.AddBytes("vocabulary", words)
 	for i, p := range c.Parameters() {
 		w.Add(p.Name, c.Weights[i])
 	}
-	return w.SetJSON("architecture", c.Spec)
+	return errors.Join(storeWords(w, "vocabulary", c.Words), w.SetJSON("architecture", c.Spec))
 }
 
 func loadNetwork(file *safetensors.File, device *tensor.Device) (Network, error) {
@@ -103,12 +94,7 @@ func loadNetwork(file *safetensors.File, device *tensor.Device) (Network, error)
 	}
 	var indexing sync.WaitGroup
 	defer indexing.Wait()
-	indexing.Go(func() {
-		n.Words.Grow(min(n.Spec.Words, len(words)/2))
-		for word := range bytes.Lines(words) {
-			n.Words.Add(word[:len(word)-1])
-		}
-	})
+	indexing.Go(func() { indexWords(n.Words, words) })
 	for _, p := range n.Parameters() {
 		weights, err := file.Load(p.Name, device, p.Shape...)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/valence-ml/valence"
 )
@@ -39,6 +40,18 @@ func load(t *testing.T, path string) *valence.Model {
 		t.Fatal(err)
 	}
 	return model
+}
+
+func TestStoredModelsGiveTheAnswersThatTheyGave(t *testing.T) {
+	for path, want := range map[string][]float32{
+		stored: {0.80504, 0.00060624, 0.19435},
+		"testdata/v1/svm.safetensors": {0.44406, 1.2836e-08, 0.55594},
+	} {
+		got, err := load(t, path).Predict("I love the pizza but the train is late")
+		if err != nil || !cmp.Equal(got.Probabilities, want, cmpopts.EquateApprox(1e-3, 0)) {
+			t.Errorf("%s: got %v, %v", path, got, err)
+		}
+	}
 }
 
 func TestOneAnswerAloneInABatchAndFromManyGoroutines(t *testing.T) {
@@ -129,6 +142,9 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add(storedBytes(f))
+	if svm, err := os.ReadFile("testdata/v1/svm.safetensors"); err == nil {
+		f.Add(svm)
+	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		model, err := loadBytes(t, content)
 		if err != nil {

@@ -40,7 +40,7 @@ func (b Buffer) Span(offset, size int) Buffer {
 
 // Element is a type that a buffer can hold.
 type Element interface {
-	byte | int32 | int64 | float32 | float64
+	byte | int32 | int64 | uint64 | float32 | float64
 }
 
 // HostBuffer wraps memory of the host, without copying.

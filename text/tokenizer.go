@@ -63,6 +63,15 @@ func (t *Tokens) Kind(i int) Kind { return t.spans[i].kind }
 // Raw returns token i as it was written.
 func (t *Tokens) Raw(i int) string { return t.source[t.spans[i].start:t.spans[i].end] }
 
+// AllRaw returns every token as it was written.
+func (t *Tokens) AllRaw() []string {
+	all := make([]string, t.Len())
+	for i := range all {
+		all[i] = t.Raw(i)
+	}
+	return all
+}
+
 // Text returns token i normalised. It is valid until the next Scan.
 func (t *Tokens) Text(i int) []byte { return t.text[t.spans[i].textStart:t.spans[i].textEnd] }
 

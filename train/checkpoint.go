@@ -7,10 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/safetensors"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/tensor"
+	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/w2v"
 )
 
 // checkpointFormat is described in docs/files.md.
@@ -29,22 +30,23 @@ type position struct {
 	LossSteps   int     `json:"loss_steps"`
 }
 
-// fingerprintOf digests the vocabulary, the first embeddings and the examples.
-func fingerprintOf(network valence.Network, stages []*stage) (string, error) {
+// fingerprintOf digests the vocabulary, any word vectors and the examples.
+func fingerprintOf(words *text.Vocabulary, vectors *w2v.Vectors, stages []*stage) string {
 	h := sha256.New()
-	for id := range int32(network.Words.Len()) {
-		h.Write(network.Words.Bytes(id))
+	for id := range int32(words.Len()) {
+		h.Write(words.Bytes(id))
 		h.Write([]byte{'\n'})
 	}
-	table, err := tensor.Read[float32](network.Weights[0])
-	h.Write(kernels.Bytes(table))
+	if vectors != nil {
+		h.Write(kernels.Bytes(vectors.Data))
+	}
 	for _, s := range stages {
 		s.examples.digest(h)
 		if h.Write(fmt.Appendf(nil, "%q", s.labels)); len(s.sets) > 0 {
 			h.Write(fmt.Appendf(nil, "%q%q", s.sets[0].Texts, s.sets[0].Labels))
 		}
 	}
-	return fmt.Sprintf("%x", h.Sum(nil)), err
+	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
 // A checkpoint is open for reading. Without a file it is the start of the run.

@@ -14,14 +14,10 @@ import (
 	"github.com/valence-ml/valence/tensor"
 )
 
-// descend runs the phases of gradient descent, from the checkpoint if there is
-// one. headLabels are the classes that the network has already been trained for.
-func (r *run) descend(ctx context.Context, network valence.Network, headLabels []string) (_ *layers.Network, err error) {
-	stages := r.stages(network)
-	fingerprint, err := fingerprintOf(network, stages)
-	if err != nil {
-		return nil, err
-	}
+// descend runs the phases of gradient descent, from the checkpoint if there is one.
+func (r *run) descend(ctx context.Context, network valence.Network, from start) (_ *layers.Network, err error) {
+	stages, headLabels := r.stages(network), from.labels
+	fingerprint := fingerprintOf(network.Words, from.vectors, stages)
 	saved, err := r.openCheckpoint(fingerprint, stages)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 // A Recipe is everything that decides what a run produces. Get one from
 // [LoadRecipe]. docs/recipes.md explains each key.
 type Recipe struct {
+	Kind       string         `toml:"kind"` // of model: "network" or "svm"
 	Seed       int64          `toml:"seed"`
 	Data       Data           `toml:"data"`
 	Tokenizer  text.Tokenizer `toml:"tokenizer"`
@@ -25,7 +26,13 @@ type Recipe struct {
 	W2V        w2v.Options    `toml:"w2v"`
 	Distant    Distant        `toml:"distant"`
 	Supervised Supervised     `toml:"supervised"`
+	SVM        SVM            `toml:"svm"`
 }
+
+const (
+	networkKind = "network"
+	svmKind     = "svm"
+)
 
 // Data names a run's files. Each phase runs if it has some.
 type Data struct {
@@ -39,6 +46,8 @@ type Data struct {
 	Dev     []string `toml:"dev,omitempty,multiline"`     // chooses the weights
 	Monitor []string `toml:"monitor,omitempty,multiline"` // scored along the way; chooses nothing
 	Test    []string `toml:"test,omitempty,multiline"`    // scored once, at the end
+
+	Lexicons []string `toml:"lexicons,omitempty,multiline"` // for the SVM
 
 	DevShare float64  `toml:"dev_share"`         // of Train, held out if there is no Dev
 	Classes  []string `toml:"classes,omitempty"` // if set, any other label is an error
@@ -161,6 +170,8 @@ func (r Recipe) Validate() error {
 	f.in("w2v", r.W2V.Validate())
 	f.in("distant", r.Distant.validate())
 	f.in("supervised", r.Supervised.validate())
+	f.in("svm", r.SVM.validate())
+	f.require(r.Kind == networkKind || r.Kind == svmKind, "kind", `"network" or "svm"`)
 	f.share(r.Data.DevShare, "data.dev_share")
 	f.atLeast(r.Network.MinCount, 1, "network.min_count")
 	f.share(r.Network.EmbeddingRange, "network.embedding_range")

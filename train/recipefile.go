@@ -88,7 +88,7 @@ func recipeFault(name string, err error) error {
 }
 
 func (d *Data) lists() []*[]string {
-	return []*[]string{&d.Corpus, &d.Distant, &d.Train, &d.Dev, &d.Monitor, &d.Test}
+	return []*[]string{&d.Corpus, &d.Distant, &d.Train, &d.Dev, &d.Monitor, &d.Test, &d.Lexicons}
 }
 
 // Resolve makes the paths absolute, taking relative ones from folder, and

@@ -31,7 +31,9 @@ type Options struct {
 	// CheckpointEvery is a minute by default. The end of a phase and the end of
 	// the context also save a checkpoint.
 	CheckpointEvery time.Duration
-	Observer        Observer
+	// FeatureFile, if set, receives an SVM's training features in LIBSVM's format.
+	FeatureFile string
+	Observer    Observer
 }
 
 // A Result is a finished run.
@@ -56,7 +58,7 @@ type run struct {
 func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err error) {
 	r := &run{Recipe: recipe, Options: options, folder: folder{dir: options.Folder}}
 	r.Observer, r.CheckpointEvery = cmp.Or[Observer](r.Observer, Silent{}), cmp.Or(r.CheckpointEvery, time.Minute)
-	if err := errors.Join(recipe.Validate(), recipe.Data.check(), options.check(), r.request().Validate()); err != nil {
+	if err := errors.Join(recipe.Validate(), recipe.Data.check(), r.checkKind(), options.check(), r.request().Validate()); err != nil {
 		return nil, err
 	}
 	if r.labelledData, err = readLabelledData(r.Data, r.seed(), r.Observer); err != nil {
@@ -84,7 +86,7 @@ func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err er
 func (r *run) request() tensor.Request {
 	const messageTime = 50 * time.Microsecond // for one core to train L3A on a tweet
 	messages := 1
-	if r.train != nil {
+	if r.train != nil && r.Kind == networkKind {
 		messages += r.Supervised.Epochs * len(r.train.Texts)
 	}
 	if r.weak != nil {
@@ -118,6 +120,15 @@ func (r *run) report(report Report) error {
 func (o Options) check() error {
 	if o.Folder == "" || o.Resume && o.Overwrite {
 		return errors.New("a run needs a folder, and cannot both resume and overwrite it")
+	}
+	return nil
+}
+
+func (r *run) checkKind() error {
+	if r.Kind == svmKind && (len(r.Data.Train) == 0 || r.Data.Init != "") {
+		return errors.New("an SVM needs --train, and cannot start from --init")
+	} else if r.Kind != svmKind && r.FeatureFile != "" {
+		return errors.New("only an SVM has features to write; add --recipe svm")
 	}
 	return nil
 }
@@ -163,18 +174,26 @@ func (r *run) trainModel(ctx context.Context) (*valence.Model, error) {
 			return nil, err
 		}
 	}
-	network, err := r.newNetwork(start)
-	if err != nil {
-		return nil, err
+	train := r.trainNetwork
+	if r.Kind == svmKind {
+		train = r.trainSVM
 	}
-	if network.Network, err = r.descend(ctx, network, start.labels); err != nil {
-		return nil, err
-	}
-	model, err := valence.FromNetwork(network, r.Tokenizer, r.labels)
+	model, err := train(ctx, start)
 	if err != nil {
 		return nil, err
 	}
 	return model, model.Save(r.folder.path(valence.FileName))
+}
+
+func (r *run) trainNetwork(ctx context.Context, start start) (*valence.Model, error) {
+	network, err := r.newNetwork(start)
+	if err != nil {
+		return nil, err
+	}
+	if network.Network, err = r.descend(ctx, network, start); err != nil {
+		return nil, err
+	}
+	return valence.FromNetwork(network, r.Tokenizer, r.labels)
 }
 
 func (r *run) score(ctx context.Context, model *valence.Model) (*Result, error) {

@@ -12,14 +12,16 @@ import (
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/text/corpus"
+	"github.com/valence-ml/valence/text/lexicon"
 	"github.com/valence-ml/valence/w2v"
 )
 
-// A start is what the network is made from. Any of it may be missing.
+// A start is what the model is made from. Any of it may be missing.
 type start struct {
-	vectors *w2v.Vectors
-	network *layers.Network // a trained one, whose embeddings are in vectors
-	labels  []string        // of its output layer
+	vectors  *w2v.Vectors
+	network  *layers.Network // a trained one, whose embeddings are in vectors
+	lexicons []*lexicon.Lexicon
+	labels   []string // of its output layer
 }
 
 // readInputs reads all but the labelled sets.
@@ -37,8 +39,14 @@ func (r *run) readInputs(ctx context.Context) (s start, err error) {
 			err = r.W2V.CheckCorpus(r.raw)
 		}
 	}
+	if err == nil && r.Kind == svmKind {
+		s.lexicons, err = readLexicons(r.Data.Lexicons)
+	}
 	if err != nil || len(r.Data.Distant) == 0 {
 		return s, err
+	} else if r.Kind == svmKind {
+		r.note(`An SVM has no distant phase; "valence lexicon" makes it a lexicon from such files.`)
+		return s, nil
 	}
 	r.note("Labelling the distant messages.")
 	options := r.corpusOptions()
@@ -68,7 +76,8 @@ func (r *run) readInitialModel() (start, error) {
 	}
 	r.Tokenizer = model.Tokenizer()
 	table, err := tensor.Read[float32](network.Weights[0])
-	return start{&w2v.Vectors{Words: network.Words, Dimension: network.Dimension, Data: table}, network.Network, model.Labels()}, err
+	vectors := &w2v.Vectors{Words: network.Words, Dimension: network.Dimension, Data: table}
+	return start{vectors: vectors, network: network.Network, labels: model.Labels()}, err
 }
 
 func (r *run) trainVectors(ctx context.Context) (*w2v.Vectors, error) {

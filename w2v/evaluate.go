@@ -3,7 +3,6 @@ package w2v
 import (
 	"cmp"
 	"errors"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -30,30 +29,22 @@ type Pair struct {
 // words, as word2vec's questions-words.txt has. White space, commas or semicolons
 // part them. It passes over a header, and lines that start with # or a colon.
 func ReadBenchmark(path string) (b Benchmark, err error) {
-	reader, err := datafile.Open(path, datafile.Options{Format: datafile.Lines})
-	if err != nil {
-		return b, err
-	}
-	defer func() { err = errors.Join(err, reader.Close()) }()
-	for first := true; ; {
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) && len(b.Pairs)+len(b.Analogies) == 0 {
-			return b, &datafile.Error{File: path, Err: errors.New("there are no questions in it")}
-		} else if errors.Is(err, io.EOF) {
-			return b, nil
-		} else if err != nil {
-			return b, err
-		}
-		fields := splitQuestion(record.Text)
+	first := true
+	err = datafile.EachLine(path, func(line string) error {
+		fields := splitQuestion(line)
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") || strings.HasPrefix(fields[0], ":") {
-			continue
+			return nil
 		}
 		if !b.add(fields) && !first {
-			return b, &datafile.Error{File: path, Line: record.Line, Err: errors.New(
-				"expected two words and a score on every line, or four words on every line")}
+			return errors.New("expected two words and a score on every line, or four words on every line")
 		}
 		first = false
+		return nil
+	})
+	if err == nil && len(b.Pairs)+len(b.Analogies) == 0 {
+		err = &datafile.Error{File: path, Err: errors.New("there are no questions in it")}
 	}
+	return b, err
 }
 
 func splitQuestion(line string) []string {

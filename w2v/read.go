@@ -121,7 +121,7 @@ func (r *vectorReader) readHeader() error {
 	return nil
 }
 
-// isBinary looks for bytes that text cannot have, where the first vector would be.
+// isBinary looks for bytes that no number has, where the first vector would be, or that no text has.
 func (r *vectorReader) isBinary() bool {
 	if _, err := r.parseTextRow(r.peekLine()); err == nil {
 		return false
@@ -131,9 +131,9 @@ func (r *vectorReader) isBinary() bool {
 	if end := bytes.IndexByte(vector, '\n'); end > r.Dimension {
 		vector = vector[:end]
 	}
-	return bytes.ContainsFunc(vector[:min(len(vector), 4*r.Dimension)], func(c rune) bool {
-		return c > '~' || c < ' ' && !isSeparator(c)
-	})
+	isControl := func(c rune) bool { return c < ' ' && !isSeparator(c) }
+	return bytes.ContainsFunc(vector[:min(len(vector), 4*r.Dimension)], func(c rune) bool { return c > '~' }) ||
+		bytes.ContainsFunc(head[:min(len(head), 4096)], isControl)
 }
 
 func (r *vectorReader) readBinaryRow() ([]byte, error) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/valence-ml/valence/internal/atomicfile"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/text/datafile"
 )
@@ -31,9 +30,7 @@ func FormatOf(path string) Format {
 
 // Save writes the vectors to a file, atomically, and compresses one whose name ends in .gz or .zst.
 func (v *Vectors) Save(path string, format Format) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		return datafile.Compress(w, path, func(w io.Writer) error { return v.Write(w, format) })
-	})
+	return datafile.Create(path, func(w io.Writer) error { return v.Write(w, format) })
 }
 
 // Write writes the vectors a row at a time. Text has the fewest digits that read back exactly.

@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 from harness import Bench
+from job_svm import svm
 from job_training import training
 from job_w2v import w2v, w2v_files, w2v_scale
 
-JOBS = {"training": training, "w2v": w2v, "w2v-files": w2v_files, "w2v-scale": w2v_scale}
+JOBS = {"training": training, "w2v": w2v, "w2v-files": w2v_files, "w2v-scale": w2v_scale, "svm": svm}
 
 
 def main() -> None:

@@ -95,6 +95,5 @@ def w2v_scale(bench: Bench) -> None:
                 time.sleep(0.05)
         if process.returncode:
             sys.exit(f"{command} failed")
-        print(
-            f"word2vec on {times}× the corpus: {time.perf_counter() - began:.1f} s, {peak:.0f} MB apart from mapped files"
-        )
+        seconds = time.perf_counter() - began
+        print(f"word2vec on {times}× the corpus: {seconds:.1f} s, {peak:.0f} MB apart from mapped files")

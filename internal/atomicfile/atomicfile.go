@@ -34,9 +34,9 @@ func Write(path string, fill func(io.Writer) error) error {
 	}
 	_ = os.Remove(temporary) // it may never have been made
 	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == temporary {
-		err = cause.Err
+		return fmt.Errorf("cannot write %s: %w", path, cause.Err)
 	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return err
 }
 
 func write(path string, flags int, fill func(io.Writer) error) error {

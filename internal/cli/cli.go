@@ -26,12 +26,15 @@ type commands struct {
 	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
 	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
 	W2V      w2vCommands     `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
+	SVM      svmCommands     `cmd:"" name:"svm" help:"Train and run linear classifiers on LIBSVM files."`
+	Lexicon  lexiconCommand  `cmd:"" help:"Build a sentiment lexicon from messages with emoticons."`
+	Tag      tagCommand      `cmd:"" help:"Write each token with its part of speech."`
 	Devices  devicesCommand  `cmd:"" help:"List the CPU and any GPUs."`
 }
 
 // Valence runs the valence command, and returns its exit status.
 func Valence(arguments []string) int {
-	return run("valence", "Train and run sentiment classifiers for short texts.", new(commands), arguments)
+	return run("valence", "Train and run sentiment classifiers for short texts.", new(commands), liblinearFlags(arguments))
 }
 
 // Train runs the train command, and returns its exit status.

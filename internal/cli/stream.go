@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/pipeline"
@@ -27,19 +26,6 @@ func eachFile(paths []string, options datafile.Options, visit func(*datafile.Rea
 		}
 	}
 	return nil
-}
-
-// output is what some records turned into, up to any that failed.
-type output struct {
-	text []byte
-	err  error
-}
-
-func (o output) write() error {
-	if _, err := os.Stdout.Write(o.text); err != nil {
-		return err
-	}
-	return o.err
 }
 
 // rewrite tokenises the messages of files in parallel, and writes what appendLine makes of each.

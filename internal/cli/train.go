@@ -23,6 +23,7 @@ type trainCommand struct {
 	Out             string        `group:"Run" placeholder:"DIR" help:"The run folder (default: the first free one of runs/1, runs/2, ...)."`
 	Resume          bool          `group:"Run" xor:"folder" help:"Go on from the run folder's checkpoint."`
 	Overwrite       bool          `group:"Run" xor:"folder" help:"Replace the run that is in the folder."`
+	Features        string        `group:"Run" placeholder:"FILE" help:"For the SVM, also write the training features as a LIBSVM file."`
 	CheckpointEvery time.Duration `group:"Run" default:"1m" help:"The time between checkpoints."`
 
 	Corpus  []string `group:"Data" xor:"start" sep:"none" placeholder:"FILE" help:"Raw text, to train word vectors on."`
@@ -30,6 +31,7 @@ type trainCommand struct {
 	Init    string   `group:"Data" xor:"start,shape" placeholder:"MODEL" help:"A model to go on training."`
 	Distant []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages to label by their emoticons, for the distant phase."`
 	Train   []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages, for the supervised phase."`
+	Lexicon []string `group:"Data" sep:"none" placeholder:"FILE" help:"Sentiment lexicons, for the SVM."`
 	Dev     []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages that choose the weights (default: a tenth of --train)."`
 	Monitor []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score along the way, which choose nothing."`
 	Test    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score at the end."`
@@ -61,7 +63,7 @@ func (c *trainCommand) Run() error {
 		return err
 	}
 	d := recipe.Data
-	if len(slices.Concat(d.Corpus, d.Distant, d.Train, d.Dev, d.Monitor, d.Test)) == 0 && d.Vectors+d.Init+c.Data == "" && !c.Resume {
+	if len(slices.Concat(d.Corpus, d.Distant, d.Train, d.Dev, d.Lexicons, d.Monitor, d.Test)) == 0 && d.Vectors+d.Init+c.Data == "" && !c.Resume {
 		return c.demonstrate(recipe)
 	}
 	for n := 1; c.Out == ""; n++ {
@@ -117,7 +119,7 @@ func (c *trainCommand) overrideData(d *train.Data) error {
 	if len(c.Corpus) > 0 || c.Vectors != "" || c.Init != "" {
 		d.Corpus, d.Vectors, d.Init = c.Corpus, c.Vectors, c.Init
 	}
-	for list, flag := range map[*[]string][]string{&d.Distant: c.Distant, &d.Train: c.Train, &d.Dev: c.Dev, &d.Monitor: c.Monitor, &d.Test: c.Test} {
+	for list, flag := range map[*[]string][]string{&d.Distant: c.Distant, &d.Train: c.Train, &d.Lexicons: c.Lexicon, &d.Dev: c.Dev, &d.Monitor: c.Monitor, &d.Test: c.Test} {
 		if len(flag) > 0 {
 			*list = flag
 		}
@@ -135,7 +137,7 @@ func (c *trainCommand) train(recipe train.Recipe, progress *console) (*train.Res
 	progress.selectBy = recipe.Supervised.SelectBy
 	result, err := train.Run(ctx, recipe, train.Options{
 		Folder: c.Out, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
-		Device: c.Device, Precision: c.Precision, Threads: c.threads(), Observer: progress,
+		Device: c.Device, Precision: c.Precision, Threads: c.threads(), FeatureFile: c.Features, Observer: progress,
 	})
 	progress.clear()
 	if errors.Is(err, context.Canceled) {

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 
 	"github.com/valence-ml/valence/w2v"
@@ -24,11 +23,11 @@ type VectorFormatFlag struct {
 }
 
 func (f VectorFormatFlag) save(v *w2v.Vectors, path string) error {
-	if path != "-" {
-		return v.Save(path, cmp.Or(f.Format, w2v.FormatOf(path)))
+	format := w2v.FormatOf(path)
+	if path == "-" {
+		format = w2v.Text
 	}
-	out := bufio.NewWriter(os.Stdout)
-	return cmp.Or(v.Write(out, cmp.Or(f.Format, w2v.Text)), out.Flush())
+	return writeOutput(path, func(w io.Writer) error { return v.Write(w, cmp.Or(f.Format, format)) })
 }
 
 // SpaceFlags load vectors to search.

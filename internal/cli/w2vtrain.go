@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/valence-ml/valence/internal/atomicfile"
 	"github.com/valence-ml/valence/text/corpus"
 	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/train"
@@ -69,7 +67,7 @@ func (c *w2vTrainCommand) Run() (err error) {
 	} else if len(files.Corpus) == 0 {
 		return usage("give the text with --corpus")
 	}
-	if err := cmp.Or(files.Resolve(""), c.checkOut(files.Corpus)); err != nil {
+	if err := cmp.Or(files.Resolve(""), checkOutput(c.Out, files.Corpus...)); err != nil {
 		return err
 	}
 	tokens, err := c.read(files.Corpus)
@@ -93,24 +91,6 @@ func (c *w2vTrainCommand) Run() (err error) {
 		progress.Note(fmt.Sprintf("Wrote %d vectors to %s in %v.", vectors.Words.Len(), c.Out, time.Since(began).Round(100*time.Millisecond)))
 	}
 	return err
-}
-
-// checkOut finds out before the work, and not after it, whether the vectors can be saved.
-func (c *w2vTrainCommand) checkOut(corpus []string) error {
-	out, err := os.Stat(c.Out)
-	for _, path := range corpus {
-		if in, inErr := os.Stat(path); err == nil && inErr == nil && os.SameFile(in, out) {
-			return usage("--out is %s, which is part of the corpus", c.Out)
-		}
-	}
-	if c.Out == "-" || err == nil && !out.Mode().IsRegular() && !out.IsDir() {
-		return nil
-	}
-	trial := errors.New("only a trial")
-	if err := atomicfile.Write(c.Out, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
-		return err
-	}
-	return nil
 }
 
 func (c *w2vTrainCommand) read(paths []string) (*corpus.Corpus, error) {

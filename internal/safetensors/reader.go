@@ -4,6 +4,7 @@
 package safetensors
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -118,14 +119,23 @@ func (f *File) JSON(key string, value any) error {
 }
 
 // Bytes reads a tensor of bytes.
-func (f *File) Bytes(name string) ([]byte, error) {
-	e, ok := f.entries[name]
-	if !ok || e.Type != "U8" {
-		return nil, fmt.Errorf("it has no bytes called %q", name)
+func (f *File) Bytes(name string) ([]byte, error) { return readAll[byte](f, name, "U8") }
+
+// Floats reads a float32 tensor of any shape to the host.
+func (f *File) Floats(name string) ([]float32, error) {
+	values, err := readAll[float32](f, name, "F32")
+	return values, cmp.Or(err, checkFinite(values))
+}
+
+func readAll[T kernels.Element](f *File, name, elementType string) ([]T, error) {
+	e := f.entries[name]
+	if e.Type != elementType {
+		return nil, fmt.Errorf("it has no tensor %q of type %s", name, elementType)
 	}
-	data := make([]byte, e.Offsets[1]-e.Offsets[0])
-	_, err := io.ReadFull(io.NewSectionReader(f.data, e.Offsets[0], int64(len(data))), data)
-	return data, err
+	size := e.Offsets[1] - e.Offsets[0]
+	values := make([]T, size/int64(elementSizes[elementType]))
+	_, err := io.ReadFull(io.NewSectionReader(f.data, e.Offsets[0], size), kernels.Bytes(values))
+	return values, err
 }
 
 // Load reads a float32 tensor, which must have the given shape, onto a device.
@@ -152,7 +162,7 @@ func (f *File) ReadInto(name string, t tensor.Tensor) error {
 		switch part := flat.Slice(first, first+len(bits)); {
 		case t.IsInteger():
 			tensor.Write(part, bits)
-		case finite(bits):
+		case checkFinite(bits) == nil:
 			tensor.Write(part, kernels.View[float32](kernels.HostBuffer(bits)))
 		default:
 			return fmt.Errorf("%s: %w", name, ErrNotFinite)

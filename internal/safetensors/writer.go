@@ -49,6 +49,13 @@ func (w *Writer) AddBytes(name string, data []byte) {
 	w.items = append(w.items, item{name, entry{Type: "U8", Shape: []int{len(data)}}, len(data), func() ([]byte, error) { return data, nil }})
 }
 
+// AddFloats adds a matrix from the host.
+func (w *Writer) AddFloats(name string, values []float32, columns int) {
+	w.items = append(w.items, item{name, entry{Type: "F32", Shape: []int{len(values) / columns, columns}}, 4 * len(values), func() ([]byte, error) {
+		return kernels.Bytes(values), checkFinite(values)
+	}})
+}
+
 // Add adds a tensor, as int32 or float32. It is read from its device during Save.
 func (w *Writer) Add(name string, t tensor.Tensor) {
 	read := bytesOf[float32]
@@ -70,15 +77,21 @@ var ErrNotFinite = errors.New("a value is not finite")
 
 func bytesOf[T int32 | float32](t tensor.Tensor) ([]byte, error) {
 	values, err := tensor.Read[T](t)
-	if err == nil && !t.IsInteger() && !finite(kernels.View[int32](kernels.HostBuffer(values))) {
-		err = ErrNotFinite
+	if err == nil && !t.IsInteger() {
+		err = checkFinite(values)
 	}
 	return kernels.Bytes(values), err
 }
 
-func finite(floatBits []int32) bool {
+// checkFinite takes the values' bits as floats.
+func checkFinite[T int32 | float32](values []T) error {
 	const exponent = 0x7f800000
-	return !slices.ContainsFunc(floatBits, func(bits int32) bool { return bits&exponent == exponent })
+	for _, bits := range kernels.View[int32](kernels.HostBuffer(values)) {
+		if bits&exponent == exponent {
+			return ErrNotFinite
+		}
+	}
+	return nil
 }
 
 // Save writes the file atomically.

@@ -14,3 +14,11 @@ func accelerated() []Set {
 	}
 	return []Set{{"avx512", &routinesAVX512}, avx2}
 }
+
+// Prefetch starts to bring the beginning of some memory into cache.
+func Prefetch(memory []byte) {
+	const most = 8 * cacheLine // after which the processor has noticed for itself
+	if len(memory) > 0 {
+		prefetch(&memory[0], min(len(memory), most))
+	}
+}

@@ -7949,3 +7949,22 @@ done12:
 done10:
 	VZEROUPPER
 	RET
+
+// func prefetch(first *byte, bytes int)
+// Requires: MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ bytes+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
+	CMPQ AX, CX
+	JGE  done2
+
+while1:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JLT        while1
+
+done2:
+	RET

@@ -285,3 +285,6 @@ func mixAVX512(z *float32, x *float32, y *float32, n int, a float32, b float32)
 
 //go:noescape
 func learnAVX512(lesson *float32, in *float32, out *float32, stride int, inputs int, width int)
+
+//go:noescape
+func prefetch(first *byte, bytes int)

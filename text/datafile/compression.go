@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/valence-ml/valence/internal/atomicfile"
 )
 
 func lastExtension(name string) string { return strings.ToLower(filepath.Ext(name)) }
@@ -40,8 +42,12 @@ func Decompress(stream io.Reader, name string) (io.ReadCloser, error) {
 	return io.NopCloser(stream), nil
 }
 
-// Compress passes what fill writes to stream, with the compression that a file's name shows, if any.
-func Compress(stream io.Writer, name string, fill func(io.Writer) error) error {
+// Create writes a file atomically, with the compression that its name shows, if any.
+func Create(path string, fill func(io.Writer) error) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return compress(w, path, fill) })
+}
+
+func compress(stream io.Writer, name string, fill func(io.Writer) error) error {
 	var compressor io.WriteCloser
 	switch lastExtension(name) {
 	case ".gz":

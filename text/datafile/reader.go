@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 )
@@ -78,26 +77,22 @@ type Reader struct {
 
 // Open opens a file, or standard input for "-", and works out its layout.
 func Open(path string, options Options) (*Reader, error) {
-	if path == "-" {
-		return NewReader(os.Stdin, "standard input", options)
-	}
-	file, err := os.Open(path)
+	stream, name, err := openPath(path)
 	if err != nil {
 		return nil, err
 	}
-	return NewReader(file, path, options)
+	return NewReader(stream, name, options)
 }
 
 // NewReader is Open for a stream, which it will close. The name is for
 // messages, and its extensions count as a file's do.
 func NewReader(stream io.ReadCloser, name string, options Options) (*Reader, error) {
-	r := &Reader{source: &source{name: name, closers: []io.Closer{stream}}}
-	r.renames = map[string]string{"objective": "neutral", "objective-or-neutral": "neutral"}
-	err := r.open(stream, options.Encoding)
-	if err == nil {
-		err = r.detect(options)
-	}
+	s, err := newSource(stream, name, options.Encoding)
 	if err != nil {
+		return nil, err
+	}
+	r := &Reader{source: s, renames: map[string]string{"objective": "neutral", "objective-or-neutral": "neutral"}}
+	if err := r.detect(options); err != nil {
 		return nil, errors.Join(r.fault(0, err), r.Close())
 	}
 	for from, to := range options.Labels {

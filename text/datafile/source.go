@@ -28,8 +28,26 @@ type source struct {
 	buffer    *bufio.Reader
 	closers   []io.Closer
 	pipe      bool
+	size      int64
 	line      int     // the number of the last line read
 	held      *string // a line that was put back
+}
+
+func openPath(path string) (_ io.ReadCloser, name string, _ error) {
+	if path == "-" {
+		return os.Stdin, "standard input", nil
+	}
+	file, err := os.Open(path)
+	return file, path, err
+}
+
+// newSource closes the stream if it fails.
+func newSource(stream io.ReadCloser, name, encoding string) (*source, error) {
+	s := &source{name: name, closers: []io.Closer{stream}}
+	if err := s.open(stream, encoding); err != nil {
+		return nil, errors.Join(&Error{File: name, Err: err}, s.Close())
+	}
+	return s, nil
 }
 
 func (s *source) open(stream io.Reader, encodingName string) error {
@@ -39,7 +57,7 @@ func (s *source) open(stream io.Reader, encodingName string) error {
 		if err != nil {
 			return err
 		}
-		if s.pipe = !info.Mode().IsRegular(); info.IsDir() {
+		if s.pipe, s.size = !info.Mode().IsRegular(), info.Size(); info.IsDir() {
 			return errors.New("this is a folder; name the files in it")
 		}
 	}

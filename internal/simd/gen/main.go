@@ -35,6 +35,7 @@ func main() {
 		set.learn()
 		table.WriteString("}\n")
 	}
+	prefetch()
 	Generate()
 
 	source, err := format.Source([]byte(table.String()))

@@ -127,3 +127,16 @@ func interleave(rows []vector, distance int, low, high func(...Op)) []vector {
 func permuteHalves(selection uint8) func(...Op) {
 	return func(o ...Op) { VPERM2F128(U8(selection), o[0], o[1], o[2]) }
 }
+
+// prefetch needs nothing beyond amd64 itself.
+func prefetch() {
+	begin("prefetch", "first *byte, bytes int")
+	line, end := argument("first"), argument("bytes")
+	ADDQ(line, end)
+	ANDQ(I8(-64), line)
+	while(line, end, func() {
+		PREFETCHT0(at(line))
+		ADDQ(U8(64), line)
+	})
+	RET()
+}

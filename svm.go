@@ -1,0 +1,112 @@
+package valence
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/valence-ml/valence/internal/safetensors"
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/kernels/ref"
+	"github.com/valence-ml/valence/svm/features"
+	"github.com/valence-ml/valence/tensor"
+	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/text/lexicon"
+	"github.com/valence-ml/valence/text/pos"
+	"github.com/valence-ml/valence/w2v"
+)
+
+const svmKind = "svm"
+
+// FromSVM makes a model of a feature-based classifier. It runs on the host, with the device's number of threads.
+func FromSVM(c *features.Classifier, tokenizer text.Tokenizer, labels []string, device *tensor.Device) (*Model, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	} else if !c.Fits() || len(labels) != c.Classes {
+		return nil, fmt.Errorf("the SVM's weights do not fit its features and its %d labels", len(labels))
+	}
+	return &Model{tokenizer, slices.Clone(labels), svmClassifier{c}, device}, nil
+}
+
+type svmClassifier struct{ *features.Classifier }
+
+func (svmClassifier) kind() string { return svmKind }
+
+func (c svmClassifier) classify(probabilities []float32, tokenizer text.Tokenizer, messages []string) error {
+	scores := make([]float32, len(probabilities))
+	for i, message := range messages {
+		c.Score(scores[i*c.Classes:][:c.Classes], tokenizer, message)
+	}
+	ref.Backend[float32]{}.Softmax(kernels.HostBuffer(probabilities), kernels.HostBuffer(scores), c.Classes)
+	return nil
+}
+
+// svmLayout is what an SVM's tensors do not say.
+type svmLayout struct {
+	Without  []features.Group `json:"without"`
+	Lexicons [][]string       `json:"lexicons"` // the classes of each
+	Vectors  bool             `json:"vectors"`
+}
+
+func (c svmClassifier) store(w *safetensors.Writer) error {
+	// The tagger goes in too: a later built-in one would give other features.
+	tagger, err := c.StoredTagger()
+	w.AddBytes("tagger", tagger)
+	w.AddBytes("keys", kernels.Bytes(c.Keys))
+	w.AddFloats("key_weights", c.KeyWeights, c.Classes)
+	w.AddFloats("number_weights", c.NumberWeights, c.Classes)
+	w.AddFloats("bias", c.Bias, c.Classes)
+	layout := svmLayout{Without: c.Without, Vectors: c.Vectors != nil}
+	for i, l := range c.Lexicons {
+		layout.Lexicons = append(layout.Lexicons, l.Classes)
+		w.AddFloats(fmt.Sprintf("lexicon%d.scores", i+1), l.Scores, l.Columns())
+		err = errors.Join(err, storeWords(w, fmt.Sprintf("lexicon%d.terms", i+1), &l.Terms))
+	}
+	if c.Vectors != nil {
+		w.AddFloats("vectors.scores", c.Vectors.Data, c.Classes)
+		err = errors.Join(err, storeWords(w, "vectors.terms", c.Vectors.Words))
+	}
+	return errors.Join(err, w.SetJSON("svm", layout))
+}
+
+func loadSVM(file *safetensors.File, classes int) (*features.Classifier, error) {
+	var layout svmLayout
+	err := file.JSON("svm", &layout)
+	bytesOf := func(name string) []byte {
+		data, failure := file.Bytes(name)
+		err = cmp.Or(err, failure)
+		return data
+	}
+	floatsOf := func(name string) []float32 {
+		values, failure := file.Floats(name)
+		err = cmp.Or(err, failure)
+		return values
+	}
+	table := func(name string, terms *text.Vocabulary, columns int) []float32 {
+		indexWords(terms, bytesOf(name+".terms"))
+		scores := floatsOf(name + ".scores")
+		if err == nil && len(scores) != terms.Len()*columns {
+			err = fmt.Errorf("%s has %d scores for %d terms", name, len(scores), terms.Len())
+		}
+		return scores
+	}
+
+	c := &features.Classifier{Classes: classes, KeyWeights: floatsOf("key_weights"), NumberWeights: floatsOf("number_weights"), Bias: floatsOf("bias")}
+	keys := bytesOf("keys")
+	c.Without, c.Keys = layout.Without, make([]uint64, len(keys)/8)
+	copy(kernels.Bytes(c.Keys), keys)
+	for i := 0; i < len(layout.Lexicons) && err == nil; i++ {
+		l := &lexicon.Lexicon{Classes: layout.Lexicons[i]}
+		l.Scores, c.Lexicons = table(fmt.Sprint("lexicon", i+1), &l.Terms, l.Columns()), append(c.Lexicons, l)
+	}
+	if layout.Vectors {
+		c.Vectors = &w2v.Vectors{Words: new(text.Vocabulary), Dimension: classes}
+		c.Vectors.Data = table("vectors", c.Vectors.Words, classes)
+	}
+	if tagger := bytesOf("tagger"); len(tagger) > 0 {
+		c.Tagger = new(pos.Tagger)
+		err = cmp.Or(err, c.Tagger.UnmarshalBinary(tagger))
+	}
+	return c, err
+}
