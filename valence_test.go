@@ -44,7 +44,7 @@ func load(t *testing.T, path string) *valence.Model {
 
 func TestStoredModelsGiveTheAnswersThatTheyGave(t *testing.T) {
 	for path, want := range map[string][]float32{
-		stored: {0.80504, 0.00060624, 0.19435},
+		stored:                        {0.80504, 0.00060624, 0.19435},
 		"testdata/v1/svm.safetensors": {0.44406, 1.2836e-08, 0.55594},
 	} {
 		got, err := load(t, path).Predict("I love the pizza but the train is late")

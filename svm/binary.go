@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/valence-ml/valence/internal/simd"
 )
 
 // A design is the examples with their bias, by row and, once a solver asks, by column.
@@ -76,9 +78,11 @@ type binary struct {
 	ctx context.Context
 	*design
 	signs, costs []float64
-	epsilon      float64
-	balance      float64 // the smaller class's share, which scales a primal solver's tolerance
-	threads      int
+	// With a reduction, solve takes each example's reach, and gives its dual variable.
+	reaches, duals []float64
+	epsilon        float64
+	balance        float64 // the smaller class's share, which scales a primal solver's tolerance
+	threads        int
 }
 
 // mostIterations is every solver's limit, as in LIBLINEAR.
@@ -109,14 +113,22 @@ func (b *binary) solve(solver Solver, w []float64) (fit Fit) {
 	}
 	fit.Objective = p.lossAfter(0, p.scores)
 	for _, weight := range w {
-		if weight == 0 {
-			continue
-		}
-		if fit.NonZero++; solver.isL1() {
-			fit.Objective += math.Abs(weight)
-		} else {
-			fit.Objective += weight * weight / 2
+		fit.Objective += choose(solver.isL1(), math.Abs(weight), weight*weight/2)
+	}
+	for i, reach := range b.reaches {
+		if margin := b.signs[i] * p.scores[i]; reach > 0 {
+			b.duals[i] = (loss.lifted(margin, b.costs[i]*reach) - margin) / reach
 		}
 	}
 	return fit
 }
+
+func (b *binary) reach(example int) float64 {
+	if b.reaches == nil {
+		return 0
+	}
+	return b.reaches[example]
+}
+
+// newVector is for what the solvers read at random, where huge pages save most of the TLB's misses.
+func newVector(n int) []float64 { return simd.Aligned[float64](n) }

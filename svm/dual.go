@@ -3,6 +3,8 @@ package svm
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/valence-ml/valence/internal/simd"
 )
 
 // A dualVariable has all that a step needs but the row itself, so that shuffled examples cost one cache miss, not five.
@@ -10,7 +12,7 @@ type dualVariable struct {
 	start, end   int
 	alpha, bound float64
 	sign         float64
-	ridge        float64 // what the squared hinge adds to the diagonal
+	ridge        float64 // what the squared hinge and private features add to the diagonal
 	diagonal     float64
 }
 
@@ -24,15 +26,21 @@ func (b *binary) descendDual(l loss, w []float64, tolerance float64) Fit {
 	// As in LIBLINEAR since 2.40, the squared hinge gives up sooner, for the primal solver.
 	limit := mostIterations
 	if l == squaredHinge {
-		limit = 30
+		limit = 20
 	}
-	random, active, stuck := rand.New(rand.NewPCG(1, 0)), all, unbounded
+	random, active, stuck := rand.NewPCG(1, 0), all, unbounded
+	var wholeSpan float64 // in the last pass over all
 	for iteration := 1; iteration <= limit && b.ctx.Err() == nil; iteration++ {
-		random.Shuffle(len(active), func(i, j int) { active[i], active[j] = active[j], active[i] })
+		shuffle(random, active)
 		var seen interval
+		whole := len(active) == len(all)
 		active, seen = b.dualPass(active, w, stuck)
+		if whole {
+			wholeSpan = seen.high - seen.low
+		}
 		switch {
-		case seen.high-seen.low > tolerance:
+		// Some were set aside too soon, so it is no use to polish the rest for long.
+		case seen.high-seen.low > max(tolerance, wholeSpan/20):
 			if stuck = seen; seen.high <= 0 {
 				stuck.high = unbounded.high
 			}
@@ -48,19 +56,27 @@ func (b *binary) descendDual(l loss, w []float64, tolerance float64) Fit {
 	return Fit{Iterations: limit}
 }
 
+// shuffle has no call in its loop, so that its cache misses overlap.
+func shuffle[T any](random *rand.PCG, items []T) {
+	for i := range items {
+		j := random.Uint64() >> 32 * uint64(i+1) >> 32
+		items[i], items[j] = items[j], items[i]
+	}
+}
+
 type interval struct{ low, high float64 }
 
 var unbounded = interval{math.Inf(-1), math.Inf(1)}
 
 func (b *binary) dualVariables(l loss) []dualVariable {
-	all := make([]dualVariable, 0, len(b.costs))
+	all := simd.Aligned[dualVariable](len(b.costs))[:0]
 	for i, cost := range b.costs {
 		if cost == 0 {
 			continue
 		}
-		v := dualVariable{start: b.rows.start(i), end: b.rows.ends[i], bound: cost, sign: b.signs[i]}
+		v := dualVariable{start: b.rows.start(i), end: b.rows.ends[i], bound: cost, ridge: b.reach(i), sign: b.signs[i]}
 		if l == squaredHinge {
-			v.bound, v.ridge = math.Inf(1), 0.5/cost
+			v.bound, v.ridge = math.Inf(1), v.ridge+0.5/cost
 		}
 		v.diagonal = v.ridge + b.rows.line(i).squares(nil) + b.bias*b.bias
 		all = append(all, v)

@@ -7,9 +7,9 @@ import "math"
 // Truncated Newton Methods for Linear Classification", 2022). It stops when the
 // gradient's norm is the given share of that at the origin.
 func (p *primal) newton(tolerance float64) Fit {
-	n := newtonState{primal: p, columns: p.columns(), byExample: make([]float64, len(p.signs))}
+	n := newtonState{primal: p, columns: p.columns(), byExample: newVector(len(p.signs))}
 	for _, vector := range []*[]float64{&n.residual, &n.scaling, &n.step, &n.direction, &n.curved} {
-		*vector = make([]float64, len(p.w))
+		*vector = newVector(len(p.w))
 	}
 	p.differentiate(0)
 	goal, squares := tolerance*n.gradient(0), n.dot(p.w, p.w)

@@ -76,21 +76,26 @@ func (p *primal) multiply(y, x, weights []float64) {
 // differentiate works at the scores times a factor, which is 1 for w and 0 for the origin.
 func (p *primal) differentiate(factor float64) {
 	if p.slopes == nil {
-		p.slopes, p.curvatures = make([]float64, len(p.signs)), make([]float64, len(p.signs))
+		p.slopes, p.curvatures = newVector(len(p.signs)), newVector(len(p.signs))
 	}
 	parallel(p.threads, len(p.signs), vectorGrain, func(first, end int) {
 		for i := first; i < end; i++ {
-			slope, curvature := p.loss.derivatives(factor * p.signs[i] * p.scores[i])
-			p.slopes[i], p.curvatures[i] = p.costs[i]*p.signs[i]*slope, p.costs[i]*curvature
+			pull := p.costs[i] * p.reach(i)
+			slope, curvature := p.loss.derivatives(p.loss.lifted(factor*p.signs[i]*p.scores[i], pull))
+			p.slopes[i], p.curvatures[i] = p.costs[i]*p.signs[i]*slope, p.costs[i]*curvature/(1+pull*curvature)
 		}
 	})
 }
 
-// lossAfter is the total loss once the scores have moved by step·change.
+// lossAfter is the total loss, with the penalty on private weights, once the scores have moved by step·change.
 func (p *primal) lossAfter(step float64, change []float64) float64 {
 	return parallelSum(p.threads, len(p.signs), vectorGrain, func(first, end int) (sum float64) {
 		for i := first; i < end; i++ {
-			sum += p.costs[i] * p.loss.value(p.signs[i]*(p.scores[i]+step*change[i]))
+			margin, reach := p.signs[i]*(p.scores[i]+step*change[i]), p.reach(i)
+			lifted := p.loss.lifted(margin, p.costs[i]*reach)
+			if sum += p.costs[i] * p.loss.value(lifted); reach > 0 {
+				sum += (lifted - margin) * (lifted - margin) / (2 * reach)
+			}
 		}
 		return sum
 	})

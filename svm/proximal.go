@@ -1,7 +1,6 @@
 package svm
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,8 @@ import (
 // It stops when the violations sum to the given share of those at the origin,
 // and the objective has all but stopped falling.
 func (p *primal) proximalNewton(tolerance float64) Fit {
-	s := proximalState{primal: p, columns: p.columns(), random: rand.New(rand.NewPCG(1, 0)), change: make([]float64, len(p.signs))}
+	s := proximalState{primal: p, columns: p.columns(), random: rand.NewPCG(1, 0), change: newVector(len(p.signs))}
+	s.steepness = make([]float32, len(p.w))
 	p.differentiate(0)
 	goal := tolerance * s.check(0)
 	objective, fall := p.lossAfter(0, p.scores), 0.0
@@ -45,9 +45,11 @@ const settled = 0.2
 type proximalState struct {
 	*primal
 	columns *columns
-	random  *rand.Rand
-	working []coordinate
-	change  []float64 // by example
+	random  *rand.PCG
+	// steepness is the violation of each feature that has no weight.
+	steepness []float32
+	working   []coordinate
+	change    []float64 // by example
 	// caution is the share of the loss's greatest curvature that the model gives
 	// even to an example that has none now, since a step can give it some.
 	caution float64
@@ -67,52 +69,59 @@ func violation(gradient, weight float64) float64 {
 	return math.Abs(gradient + math.Copysign(1, weight))
 }
 
-// check sums the violations at factor·w, and lists the features that have a weight or want one.
+// check sums the violations at factor·w.
 func (s *proximalState) check(factor float64) float64 {
 	steepest := 0.0
 	for _, slope := range s.slopes {
 		steepest = max(steepest, math.Abs(slope))
 	}
-	grain := s.grain(len(s.w))
-	found := make([][]coordinate, len(s.w)/grain+1)
-	total := parallelSum(s.threads, len(s.w), grain, func(first, end int) (sum float64) {
+	return parallelSum(s.threads, len(s.w), s.grain(len(s.w)), func(first, end int) (sum float64) {
 		for j := first; j < end; j++ {
 			// A rare feature's gradient cannot reach 1, so it need not be computed. At a small C, that is nearly all.
-			if float64(s.columns.masses[j])*steepest <= 1 && s.w[j] == 0 {
+			if s.steepness[j] = 0; float64(s.columns.masses[j])*steepest <= 1 && s.w[j] == 0 {
 				continue
 			}
-			c := coordinate{feature: j, gradient: s.columns.column(j).dot(s.slopes), weight: factor * s.w[j]}
-			if v := violation(c.gradient, c.weight); v > 0 || c.weight != 0 {
-				sum, found[first/grain] = sum+v, append(found[first/grain], c)
+			v := violation(s.columns.column(j).dot(s.slopes), factor*s.w[j])
+			if sum += v; s.w[j] == 0 {
+				s.steepness[j] = float32(v)
 			}
 		}
 		return sum
 	})
-	s.working = s.working[:0]
-	for _, part := range found {
-		s.working = append(s.working, part...)
-	}
-	return total
 }
 
-// choose lets the working set at most double or so, by the steepest gradients.
-func (s *proximalState) choose() {
-	var newcomers []float64
-	for _, c := range s.working {
-		if c.weight == 0 {
-			newcomers = append(newcomers, math.Abs(c.gradient))
+// admission is the least steepness at which a feature joins the working set, so that it at most triples.
+func (s *proximalState) admission() float32 {
+	weighted, wanting := 0, 0
+	for j, weight := range s.w {
+		weighted, wanting = weighted+choose(weight != 0, 1, 0), wanting+choose(s.steepness[j] > 0, 1, 0)
+	}
+	room := max(2*weighted, 1000)
+	if wanting <= room {
+		return math.SmallestNonzeroFloat32
+	}
+	// A sample places the cut well enough.
+	var sample []float32
+	every, seen := wanting/4096+1, 0
+	for _, steepness := range s.steepness {
+		if steepness > 0 {
+			if seen++; seen%every == 0 {
+				sample = append(sample, steepness)
+			}
 		}
 	}
-	if room := max(2*(len(s.working)-len(newcomers)), 1000); len(newcomers) > room {
-		// A sample places the cut well enough.
-		every := len(newcomers)/4096 + 1
-		for i := range len(newcomers) / every {
-			newcomers[i] = newcomers[i*every]
+	slices.Sort(sample)
+	return sample[max(len(sample)-1-room/every, 0)]
+}
+
+// choose makes the working set, and the quadratic model over it.
+func (s *proximalState) choose() {
+	least := s.admission()
+	s.working = s.working[:0]
+	for j, weight := range s.w {
+		if weight != 0 || s.steepness[j] >= least {
+			s.working = append(s.working, coordinate{feature: j, weight: weight, target: weight})
 		}
-		sample := newcomers[:len(newcomers)/every]
-		slices.SortFunc(sample, func(a, b float64) int { return cmp.Compare(b, a) })
-		least := sample[min(room/every, len(sample)-1)]
-		s.working = slices.DeleteFunc(s.working, func(c coordinate) bool { return c.weight == 0 && math.Abs(c.gradient) < least })
 	}
 	floor := s.caution * s.loss.greatestCurvature()
 	for i, cost := range s.costs {
@@ -121,7 +130,8 @@ func (s *proximalState) choose() {
 	parallel(s.threads, len(s.working), s.grain(len(s.working)), func(first, end int) {
 		for i := first; i < end; i++ {
 			c := &s.working[i]
-			c.curvature, c.target = s.columns.column(c.feature).squares(s.curvatures)+1e-12, c.weight
+			column := s.columns.column(c.feature)
+			c.gradient, c.curvature = column.dot(s.slopes), column.squares(s.curvatures)+1e-12
 		}
 	})
 }
@@ -132,7 +142,7 @@ func (s *proximalState) descend() {
 	clear(s.change)
 	active, fall := s.working, 0.0
 	for pass := 1; pass <= mostPasses && s.ctx.Err() == nil; pass++ {
-		s.random.Shuffle(len(active), func(i, j int) { active[i], active[j] = active[j], active[i] })
+		shuffle(s.random, active)
 		gain, kept := 0.0, 0
 		for i := range active {
 			c := &active[i]

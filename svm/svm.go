@@ -114,8 +114,9 @@ func Train(ctx context.Context, p *Problem, o Options) (*Model, []Fit, error) {
 type trainer struct {
 	Options
 	*Problem
-	design *design
-	labels []int
+	design    *design
+	reduction *reduction // may be nil
+	labels    []int
 }
 
 // MaxWeights is the most features times weight vectors that a model may have.
@@ -146,6 +147,9 @@ func newTrainer(p *Problem, o Options) (*trainer, error) {
 	}
 	t.Threads = cmp.Or(max(o.Threads, 0), runtime.GOMAXPROCS(0))
 	t.design = newDesign(&p.X, o.Bias, t.Threads)
+	if !o.Solver.isL1() {
+		t.reduction = reduce(t.design, t.Threads)
+	}
 	return t, nil
 }
 
@@ -157,10 +161,20 @@ func (t *trainer) train(ctx context.Context, heldOut func(example int) bool, sta
 	parallel(2*t.Threads-1, len(fits), 1, func(class, _ int) {
 		b := t.binary(ctx, class, heldOut)
 		b.threads = (t.Threads + len(fits) - 1) / len(fits)
-		if m.Weights[class] = make([]float64, t.design.width()); start != nil {
-			copy(m.Weights[class], start.Weights[class])
+		var from []float64
+		if start != nil {
+			from = start.Weights[class]
 		}
-		fits[class] = b.solve(t.Solver, m.Weights[class])
+		if t.reduction != nil {
+			m.Weights[class], fits[class] = t.reduction.solve(b, t.Solver, from)
+		} else {
+			m.Weights[class] = newVector(t.design.width())
+			copy(m.Weights[class], from)
+			fits[class] = b.solve(t.Solver, m.Weights[class])
+		}
+		for _, weight := range m.Weights[class] {
+			fits[class].NonZero += choose(weight != 0, 1, 0)
+		}
 		fits[class].Label = t.labels[class]
 	})
 	if err := ctx.Err(); err != nil {

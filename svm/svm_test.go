@@ -41,7 +41,8 @@ func train(t *testing.T, p *svm.Problem, o svm.Options) (*svm.Model, []svm.Fit) 
 
 var solvers = []svm.Solver{svm.Logistic, svm.SquaredHingeDual, svm.SquaredHinge, svm.HingeDual, svm.L1SquaredHinge, svm.L1Logistic}
 
-// randomProblem has noisy labels that follow the first features. A sparse one has rare and empty columns, and empty rows.
+// randomProblem has noisy labels that follow the first features. A sparse one has rare and empty columns, and empty rows,
+// and one like text has features that only one example has.
 func randomProblem(seed uint64, kind string, rows, labels int) *svm.Problem {
 	random, p := rand.New(rand.NewPCG(seed, 0)), new(svm.Problem)
 	for range rows {
@@ -56,6 +57,9 @@ func randomProblem(seed uint64, kind string, rows, labels int) *svm.Problem {
 				}
 				indices, values, signal = append(indices, j), append(values, value), signal+float64(value)*float64(j%3)
 			}
+		}
+		if own := int32(40 + 2*len(p.Labels)); kind == "text" && own%3 != 0 {
+			indices, values = append(indices, own, own+1), append(values, 1.5, -0.5)
 		}
 		p.X.Append(indices, values)
 		p.Labels = append(p.Labels, min(max(int(signal), 0), labels-1))
@@ -133,10 +137,10 @@ func (b oneAgainstRest) steepestDescent(solver svm.Solver) (slope float64) {
 }
 
 func TestSolutionsAreOptimal(t *testing.T) {
-	for seed, kind := range []string{"binary", "real", "dense", "real"} {
+	for seed, kind := range []string{"binary", "real", "dense", "real", "text"} {
 		p := randomProblem(uint64(seed), kind, 120, 2+seed%2)
 		for _, solver := range solvers {
-			o := svm.Options{Solver: solver, C: 0.3, Epsilon: 1e-7, Bias: []float64{2, -1, 1, 0}[seed], Weights: map[int]float64{0: 3, 1: 0.5}}
+			o := svm.Options{Solver: solver, C: 0.3, Epsilon: 1e-7, Bias: []float64{2, -1, 1, 0, 1}[seed], Weights: map[int]float64{0: 3, 1: 0.5}}
 			model, fits := train(t, p, o)
 			for vector, fit := range fits {
 				b := problemOf(p, o, model, vector)
@@ -150,7 +154,7 @@ func TestSolutionsAreOptimal(t *testing.T) {
 }
 
 func TestThreadsChangeNothing(t *testing.T) {
-	for _, kind := range []string{"binary", "dense"} {
+	for _, kind := range []string{"binary", "dense", "text"} {
 		p := randomProblem(1, kind, 40_000, 2)
 		for _, solver := range solvers {
 			one, _ := train(t, p, svm.Options{Solver: solver, C: 0.01, Bias: 1, Threads: 1})

@@ -34,7 +34,9 @@ def read_problem(path: Path) -> tuple[sparse.csr_array, np.ndarray]:
     return sparse.csr_array((entries[1::2], entries[::2].astype(int) - 1, starts)), np.array([row[0] for row in rows])
 
 
-def objective(x: sparse.csr_array, y: np.ndarray, model: Path, solver: int, c: float, weights: dict[int, float]) -> float:
+def objective(
+    x: sparse.csr_array, y: np.ndarray, model: Path, solver: int, c: float, weights: dict[int, float]
+) -> float:
     """Worked out here from the model file, in the same way for both programs. Weights are for three classes or more."""
     header, body = model.read_text().split("\nw\n")
     fields = {line.split()[0]: line.split()[1:] for line in header.splitlines()}
@@ -57,7 +59,10 @@ def compare(bench: Bench, name: str, data: Path, solvers: list[int], thesis: boo
         flags = ["-q", "-s", solver, "-c", c, "-B", 1, *(["-e", 0.003] if thesis else [])]
         flags += [part for label, weight in weights.items() for part in (f"-w{label}", weight)]
         peer_runs = [measure("liblinear-train", *flags, data, theirs)]
-        runs = [measure(bench.valence, "svm", "train", "--threads", bench.threads, *flags, data, ours) for _ in range(ROUNDS)]
+        runs = [
+            measure(bench.valence, "svm", "train", "--threads", bench.threads, *flags, data, ours)
+            for _ in range(ROUNDS)
+        ]
         if peer_runs[0][0] < 10:
             peer_runs += [measure("liblinear-train", *flags, data, theirs) for _ in range(ROUNDS - 1)]
         (seconds, memory), (peer_seconds, peer_memory) = min(runs), min(peer_runs)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -87,6 +88,7 @@ func (c *svmTrainCommand) Run() error {
 			return err
 		}
 	}
+	debug.SetGCPercent(10) // the heap is a few arrays without pointers, so collecting often costs nothing
 	problem, err := svm.ReadProblem(ctx, c.Data, options.Threads)
 	if err != nil {
 		return err

@@ -102,7 +102,7 @@ func TestTheThesisClassWeights(t *testing.T) {
 	labels := slices.Concat(slices.Repeat([]int{0}, 2748), slices.Repeat([]int{1}, 7544), slices.Repeat([]int{2}, 7752))
 	// The thesis cuts its figures short, to 0.581, 0.211 and 0.206.
 	for scheme, want := range map[Weighting]string{
-		Inverse: "map[0:0.5818 1:0.2119 2:0.2063]", SwissChocolate: "map[0:4.3775 1:1.5946 2:1.5518]", Unweighted: "map[0:1.0000 1:1.0000 2:1.0000]",
+		Inverse: "map[0:0.5818 1:0.2119 2:0.2062]", SwissChocolate: "map[0:4.3775 1:1.5946 2:1.5518]", Unweighted: "map[0:1.0000 1:1.0000 2:1.0000]",
 	} {
 		w := must(scheme.Weights(labels))(t)
 		if got := fmt.Sprintf("map[0:%.4f 1:%.4f 2:%.4f]", w[0], w[1], w[2]); got != want {
