@@ -58,7 +58,7 @@ func (s *scanner) count(i int) {
 func isElongated(word string) bool {
 	var last, beforeLast rune
 	for _, r := range word {
-		if r = unicode.ToLower(r); r == last && r == beforeLast && unicode.IsLetter(r) {
+		if r = unicode.ToLower(r); r == last && last == beforeLast && unicode.IsLetter(r) {
 			return true
 		}
 		last, beforeLast = r, last

@@ -142,8 +142,9 @@ func (o Options) newEncoder() func([]datafile.Record) *chunk {
 
 // addFields splits only at ASCII's spaces and controls, as word2vec does, so a word may contain U+00A0.
 func (k *chunk) addFields(line []byte) {
-	for start, end := 0, 0; start < len(line); start = end + 1 {
-		for end = start; end < len(line) && line[end] > ' '; {
+	for end := 0; end < len(line); end++ {
+		start := end
+		for end < len(line) && line[end] > ' ' {
 			end++
 		}
 		if end > start {
