@@ -4,4 +4,9 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu
+  - libtorch=*=cpu_mkl*
+  - libopenblas
+  - onnx
+  - onnxruntime=*=*cpu*
   - gensim
+  - nltk

@@ -77,7 +77,8 @@ def compare(bench: Bench, name: str, data: Path, solvers: list[int], thesis: boo
 def write_problems(bench: Bench, vectors: Path) -> tuple[Path, Path]:
     """Sentiment140's tweets as words and pairs of words, and 100,000 of them as mean word vectors."""
     files = sorted((bench.data / "distant").glob("sentiment140-union*.tsv.gz"))
-    labels = [1 if line.startswith(b"positive") else -1 for path in files for line in gzip.decompress(path.read_bytes()).split(b"\n")[:-1]]
+    lines = b"".join(gzip.decompress(path.read_bytes()) for path in files).split(b"\n")[:-1]
+    labels = [1 if line.startswith(b"positive") else -1 for line in lines]
     tweets = [line.split() for line in bench.run("tokenize", *files).split("\n")[:-1]]
     words, numbers = KeyedVectors.load_word2vec_format(vectors, binary=True), dict[object, int]()
     sparse_path, dense_path = bench.folder / "sparse.svm", bench.folder / "dense.svm"

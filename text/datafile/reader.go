@@ -135,7 +135,7 @@ func (r *Reader) Read() (Record, error) {
 // ErrEmpty is the fault of a file that should have messages.
 var ErrEmpty = errors.New("there are no messages in it")
 
-var errNotText = errors.New("this is not UTF-8 text; name the file's encoding with --encoding, such as windows-1252 or utf-16")
+var errNotText = errors.New("this is not UTF-8 text; name the file's encoding with --encoding, such as windows-1252 or utf-16, or remove any NUL bytes")
 
 func isText(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
 

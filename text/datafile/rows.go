@@ -24,13 +24,21 @@ func (t *table) split(line string) []string {
 	}
 	most := -1
 	if t.textTakesRest {
-		most = t.text + 1
+		line, most = trimEmptyColumns(line, t.text), t.text+1
 	}
 	fields := strings.SplitN(line, "\t", most)
 	for i, field := range fields {
 		fields[i] = unquote(field)
 	}
 	return fields
+}
+
+// trimEmptyColumns drops the tabs that a spreadsheet leaves after the last column.
+func trimEmptyColumns(line string, last int) string {
+	if trimmed := strings.TrimRight(line, "\t"); len(trimmed) < len(line) && strings.Count(trimmed, "\t") >= last {
+		return trimmed
+	}
+	return line
 }
 
 func splitCSV(line string, separator rune) []string {
