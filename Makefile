@@ -44,7 +44,7 @@ ptx: $(NVCC) ## PTX=folder NVCCFLAGS=-lineinfo makes a copy to profile
 
 check-generated: generate ptx
 	go mod tidy -diff
-	git diff --exit-code -- 'internal/simd/*_amd64.*' kernels/cuda/ptx
+	git diff --exit-code -- 'internal/simd/routines_*' kernels/cuda/ptx
 
 check-cuda: $(TOOLKIT) ## all that needs NVIDIA's tools but no GPU
 	kernels/cuda/check.sh $(TOOLKIT)

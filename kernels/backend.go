@@ -126,3 +126,12 @@ type BlockFuser interface {
 	// BlockBackward needs groups, the inverse of b.IDs, if the block has IDs.
 	BlockBackward(d ConvGradients, dy, winners Buffer, groups Groups, b Block)
 }
+
+// A Freezer is a Backend that predicts faster once it knows that the weights will not change.
+type Freezer interface {
+	// Frozen returns a fork that may keep, and share with its own forks, whatever it works out
+	// from a Block's Weights, or from its X if it has IDs. That X may be far larger than the batch.
+	//
+	// With int8, a Block without IDs multiplies bytes, and takes negative inputs for 0.
+	Frozen(int8 bool) Backend
+}

@@ -4,21 +4,17 @@ package simd
 
 import "github.com/klauspost/cpuid/v2"
 
-func accelerated() []Set {
+func accelerated() (sets []Set) {
 	if !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.BMI1) {
 		return nil
 	}
-	avx2 := Set{"avx2", &routinesAVX2}
-	if !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512VL) {
-		return []Set{avx2}
+	if cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512VL, cpuid.AVX512BW) {
+		if cpuid.CPU.Supports(cpuid.AVX512VNNI) {
+			vnni := routinesAVX512
+			vnni.byteProduct = routinesVNNI.byteProduct
+			sets = append(sets, Set{"avx512vnni", &vnni})
+		}
+		sets = append(sets, Set{"avx512", &routinesAVX512})
 	}
-	return []Set{{"avx512", &routinesAVX512}, avx2}
-}
-
-// Prefetch starts to bring the beginning of some memory into cache.
-func Prefetch(memory []byte) {
-	const most = 8 * cacheLine // after which the processor has noticed for itself
-	if len(memory) > 0 {
-		prefetch(&memory[0], min(len(memory), most))
-	}
+	return append(sets, Set{"avx2", &routinesAVX2})
 }

@@ -1,8 +1,7 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package simd
 
 func accelerated() []Set { return nil }
 
-// Prefetch starts to bring the beginning of some memory into cache, where there is assembly for that.
-func Prefetch([]byte) {}
+func prefetch(*byte, int) {}

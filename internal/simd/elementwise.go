@@ -52,6 +52,17 @@ func (s Set) Mix(z []float32, a float32, x []float32, b float32, y []float32) {
 	}
 }
 
+// Scale sets z = a·x.
+func (s Set) Scale(z []float32, a float32, x []float32) {
+	if s.assembly != nil {
+		s.assembly.scale(&z[0], &x[:len(z)][0], &x[0], len(z), a)
+		return
+	}
+	for i := range z {
+		z[i] = a * x[i]
+	}
+}
+
 // Dropout applies d to x, whose first element has the given index.
 func (s Set) Dropout(y, x []float32, index int, d kernels.Dropout) {
 	scale := float32(d.Scale())

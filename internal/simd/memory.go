@@ -21,3 +21,11 @@ func Aligned[T any](n int) []T {
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), n)
 }
+
+// Prefetch starts to bring the beginning of some memory into cache.
+func Prefetch(memory []byte) {
+	const most = 8 * cacheLine // after which the processor has noticed for itself
+	if len(memory) > 0 {
+		prefetch(&memory[0], min(len(memory), most))
+	}
+}

@@ -1,4 +1,4 @@
-// Package simd holds the float32 inner loops of the CPU backend and of
+// Package simd holds the inner loops of the CPU backend and of
 // word2vec. Each has a plain Go form, which defines it and runs everywhere,
 // and assembly forms that the program in gen writes.
 //
@@ -12,7 +12,7 @@ import (
 	"os"
 )
 
-//go:generate go run -C gen . -pkg simd -out ../routines_amd64.s -stubs ../stubs_amd64.go -table ../table_amd64.go
+//go:generate go run -C gen .
 
 // LevelVariable names the environment variable that overrides the choice of Set.
 const LevelVariable = "VALENCE_SIMD"

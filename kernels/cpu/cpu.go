@@ -17,16 +17,20 @@ import (
 // reference supplies memory, and the operations that are too cheap to tune.
 type reference = ref.Backend[float32]
 
-// Backend implements [kernels.Backend] and [kernels.BlockFuser].
+// Backend implements [kernels.Backend], [kernels.BlockFuser] and [kernels.Freezer].
 type Backend struct {
 	reference
 	simd simd.Set
 	team team
 
+	frozen *frozen // if the weights will not change
+
 	// Scratch memory that all threads share during one operation.
-	packed, products, gradients, partials, transposed, sums scratch[float32]
-	spans, sources, occurrences                             scratch[int32]
-	counting                                                []int32
+	prepared                                      methods
+	packed, gradients, partials, transposed, sums scratch[float32]
+	spans, occurrences                            scratch[int32]
+	zeros                                         scratch[float32] // never written
+	counting                                      []int32
 }
 
 // New returns a backend that uses the given number of threads, or all cores
@@ -58,7 +62,11 @@ func (b *Backend) Name() string {
 }
 
 // Fork implements [kernels.Queue].
-func (b *Backend) Fork() kernels.Backend { return newBackend(b.simd, 1) }
+func (b *Backend) Fork() kernels.Backend {
+	fork := newBackend(b.simd, 1)
+	fork.frozen = b.frozen
+	return fork
+}
 
 func (b *Backend) threads() int { return len(b.team.workers) }
 

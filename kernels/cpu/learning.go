@@ -46,7 +46,12 @@ func (j *updateJob) do(w *worker, first, end int) {
 		return
 	}
 	lastStep, gradient := ints(j.LastStep), matrixOf(j.Gradient, j.Columns)
-	for i, row := range ints(j.Rows)[first:end] {
+	rows := ints(j.Rows)[first:end]
+	for i, row := range rows {
+		if ahead := i + rowsAhead; ahead < len(rows) {
+			prefetchRow(int(rows[ahead]), j.Columns, j.Weights, j.First, j.Second, j.Average)
+			prefetchRow(int(rows[ahead]), 1, j.LastStep)
+		}
 		j.step(w, int(row)*j.Columns, gradient.Row(first+i, j.Columns), j.Step-1-int(lastStep[row]))
 		lastStep[row] = int32(j.Step)
 	}

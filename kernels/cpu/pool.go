@@ -18,19 +18,17 @@ func poolingOf(p kernels.Pool, values, winners kernels.Buffer) pooling {
 	return pooling{slide: slideOf(p.Slide), channels: p.Channels, values: floats(values), winners: ints(winners)}
 }
 
-// forward pools sequence i, whose rows start at x[0].
-func (p *pooling) forward(w *worker, i int, x []float32) {
+// forward pools sequence i, which is the first rows of x.
+func (p *pooling) forward(w *worker, i int, x simd.Matrix) {
 	_, length := p.inputs(i)
 	row, outputs := p.outputs(i)
 	for t := range outputs {
 		at, winners := (row+t)*p.channels, p.winners
-		if winners == nil {
-			winners = w.starts.take(p.channels)
-		} else {
+		if winners != nil {
 			winners = winners[at:]
 		}
 		first, end := p.Span(t, length)
-		w.simd.MaxRows(p.values[at:][:p.channels], winners, x[first*p.channels:end*p.channels], first, p.rectify)
+		w.simd.MaxRows(p.values[at:][:p.channels], winners, x, first, end, p.rectify)
 	}
 }
 
@@ -71,7 +69,7 @@ func (j *poolJob) do(w *worker, first, end int) {
 		if x := j.x.From(int(j.in[i]), 0); j.reversed {
 			j.backward(w, i, x)
 		} else {
-			j.forward(w, i, x.Data)
+			j.forward(w, i, x)
 		}
 	}
 }

@@ -56,8 +56,23 @@ type gatherJob struct {
 	columns       int
 }
 
-func (j *gatherJob) do(w *worker, first, end int) {
-	w.reference.Gather(rowSpan(j.y, j.columns, first, end), j.table, elements(j.ids, first, end), j.columns)
+func (j *gatherJob) do(_ *worker, first, end int) {
+	y, table, ids := matrixOf(j.y, j.columns), matrixOf(j.table, j.columns), ints(j.ids)[:end]
+	for i := first; i < end; i++ {
+		if i+rowsAhead < end {
+			prefetchRow(int(ids[i+rowsAhead]), j.columns, j.table)
+		}
+		copy(y.Row(i, j.columns), table.Row(int(ids[i]), j.columns))
+	}
+}
+
+// rowsAhead is how early the rows of a large table are sent for.
+const rowsAhead = 4
+
+func prefetchRow(row, columns int, tables ...kernels.Buffer) {
+	for _, table := range tables {
+		simd.Prefetch(kernels.View[byte](rowSpan(table, columns, row, row+1)))
+	}
 }
 
 // exponentialGrain is elementGrain for work that takes an exponential of each element.
@@ -75,22 +90,4 @@ type softmaxJob struct {
 
 func (j *softmaxJob) do(w *worker, first, end int) {
 	w.reference.Softmax(rowSpan(j.y, j.columns, first, end), rowSpan(j.x, j.columns, first, end), j.columns)
-}
-
-// transpose sets y[c,r] = x[r,c].
-func (b *Backend) transpose(y, x simd.Matrix, rows, columns int) {
-	run(b, ceilDiv(rows, transposeStrip), 2*elementGrain/(transposeStrip*columns), transposeJob{y, x, rows, columns})
-}
-
-// transposeStrip is the number of rows that fill a cache line of the result.
-const transposeStrip = 16
-
-type transposeJob struct {
-	y, x          simd.Matrix
-	rows, columns int
-}
-
-func (j *transposeJob) do(w *worker, first, end int) {
-	first, end = first*transposeStrip, min(end*transposeStrip, j.rows)
-	w.simd.Transpose(j.y.From(0, first), j.x.From(first, 0), end-first, j.columns)
 }

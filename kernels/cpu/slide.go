@@ -30,6 +30,13 @@ func (s *slide) padded(i int) int {
 	return max((outputs-1)*s.Stride+s.Width, s.Padding+length)
 }
 
+func (s *slide) longest() (padded int) {
+	for i := range len(s.in) - 1 {
+		padded = max(padded, s.padded(i))
+	}
+	return padded
+}
+
 // starting returns the sequences whose outputs start in rows [first, end). Jobs
 // count rows, not sequences, so that their tasks are of one size.
 func (s *slide) starting(first, end int) (firstSequence, endSequence int) {

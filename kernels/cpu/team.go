@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/kernels"
 )
 
@@ -35,10 +36,15 @@ type worker struct {
 	running atomic.Bool
 	help    func()
 
-	input, output   scratch[float32]
-	starts, members scratch[int32]
-	masks           scratch[uint32]
-	coefficients    kernels.Coefficients[float32]
+	input, output, local scratch[float32]
+	starts, members      scratch[int32]
+	masks                scratch[uint64]
+	terms                scratch[simd.Term]
+	bytes                scratch[byte]
+	pieces               []piece
+	rows                 [][]float32
+	inputs, outputs      [simd.MostBlended][]float32
+	coefficients         kernels.Coefficients[float32]
 }
 
 func (t *team) hire(b *Backend, threads int) {

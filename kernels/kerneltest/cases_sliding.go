@@ -39,6 +39,11 @@ func slidingCases() (table cases) {
 		{many, 9, 35, window(2, 1, 0), kernels.Global},
 		{[]int{3, 400, 1}, 3, 5, window(8, 1, 7), window(7, 4, 0)},
 		{[]int{4, 3}, 150, 261, window(2, 1, 1), window(2, 1, 0)},
+		{mixed, 33, 40, window(3, 1, 0), window(3, 1, 0)},
+		{[]int{130, 2, 250}, 32, 33, window(4, 1, 3), kernels.Global},
+		{mixed, 35, 32, window(5, 1, 1), window(4, 2, 0)},
+		{[]int{7, 1, 9, 12}, 32, 36, window(7, 1, 0), kernels.Global},
+		{many, 5, 70, window(3, 2, 1), kernels.Global},
 	} {
 		table.add(both(l.convolution), "Conv/%v", l)
 		table.add(both(l.pooling), "MaxPool/%v", l)

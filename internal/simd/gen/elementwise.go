@@ -1,47 +1,68 @@
 package main
 
-import (
-	"math"
+import "math"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+const pairwise = "(z, x, y *float32, n int"
 
-// pairwise emits z[i] = f(x[i], y[i]).
-func (s *isa) pairwise(name string, f func(x, y vector) vector) {
-	s.routine(name, "z, x, y *float32, n int")
-	z, x, y := argument("z"), argument("x"), argument("y")
-	s.eachVector(func(i reg.GPVirtual, m mask) {
-		s.store(f(s.load(indexed(x, i, 4), m), s.load(indexed(y, i, 4), m)), indexed(z, i, 4), m)
+// eachPair emits z[i] = f(x[i], y[i]).
+func (s *isa) eachPair(f func(x, y vector) vector) {
+	z, x, y := s.get("z"), s.get("x"), s.get("y")
+	s.eachBlock(4, func(i register, vectors int, last tail) {
+		row := s.loadRow(indexed(x, i, 4), vectors, last)
+		for j, other := range s.loadRow(indexed(y, i, 4), vectors, last) {
+			row[j] = f(row[j], other)
+		}
+		s.storeRow(row, indexed(z, i, 4), last)
 	})
-	end()
+	s.leave()
 }
 
 func (s *isa) elementwise() {
-	s.pairwise("add", func(x, y vector) vector { return s.apply(VADDPS, x, y) })
-	s.pairwise("multiply", func(x, y vector) vector { return s.apply(VMULPS, x, y) })
-	s.pairwise("gate", func(x, y vector) vector { return s.keep(x, s.compare(y, notAtMost, s.zero())) })
+	s.routine("add", pairwise+")")
+	s.eachPair(func(x, y vector) vector { return s.apply(add, x, y) })
+	s.routine("multiply", pairwise+")")
+	s.eachPair(func(x, y vector) vector { return s.apply(multiply, x, y) })
+	s.routine("gate", pairwise+")")
+	s.eachPair(func(x, y vector) vector { return s.keep(x, s.compare(y, notAtMost, s.zero())) })
+
+	s.routine("scale", pairwise+", a float32)")
+	factor := s.broadcastInt(argument("a"))
+	s.eachPair(func(x, _ vector) vector { return s.apply(multiply, x, factor) })
+
+	s.routine("mix", pairwise+", a, b float32)")
+	a, b := s.broadcastInt(argument("a")), s.broadcastInt(argument("b"))
+	s.eachPair(func(x, y vector) vector {
+		sum := s.apply(multiply, x, a)
+		s.compute(sum, addProduct, y, b)
+		return sum
+	})
 	s.dropout()
 }
 
 // dropout mirrors kernels.Dropout.Keeps.
 func (s *isa) dropout() {
-	s.routine("dropout", "y, x *float32, n int, counter, key, threshold uint32, scale float32")
-	y, x := argument("y"), argument("x")
-	counter := s.apply(VPADDD, s.broadcast(slot("counter")), s.laneNumbers())
-	step, key, scale := s.constantBits(uint32(s.lanes)), s.broadcast(slot("key")), s.broadcast(slot("scale"))
-	threshold, first, second := s.broadcast(slot("threshold")), s.constantBits(0x7feb352d), s.constantBits(0x846ca68b)
-	positive := s.constantBits(math.MaxInt32)
-	fold := func(v vector, bits uint8) vector { return s.apply(VXORPS, v, s.apply(VPSRLD, v, U8(bits))) }
-	s.eachVector(func(i reg.GPVirtual, m mask) {
-		draw := s.apply(VPMULLD, fold(counter, 16), first)
-		draw = s.apply(VPMULLD, fold(s.apply(VXORPS, draw, key), 15), second)
-		draw = s.apply(VANDPS, fold(draw, 16), positive)
-		kept := s.newMask()
-		VPCMPGTD(threshold, draw, kept)
-		s.store(s.keep(s.apply(VMULPS, s.load(indexed(x, i, 4), m), scale), kept), indexed(y, i, 4), m)
-		VPADDD(step, counter, counter)
+	s.routine("dropout", "(y, x *float32, n int, counter, key, threshold uint32, scale float32)")
+	y, x, all := s.get("y"), s.get("x"), s.broadcastInt
+	counter, step := s.apply(addInts, all(argument("counter")), laneNumbers(s)), all(constant(s.lanes))
+	key, threshold, scale := all(argument("key")), all(argument("threshold")), all(argument("scale"))
+	first, second, positive := all(constant(0x7feb352d)), all(constant(0x846ca68b)), all(constant(math.MaxInt32))
+	fold := func(v vector, bits int) vector { return s.apply(xor, v, s.shift(v, -bits)) }
+	s.eachVector(func(i register, t tail) {
+		draw := s.apply(multiplyInts, fold(counter, 16), first)
+		draw = s.apply(multiplyInts, fold(s.apply(xor, draw, key), 15), second)
+		kept := s.compare(s.apply(and, fold(draw, 16), positive), greaterInts, threshold)
+		s.store(s.keep(s.apply(multiply, s.load(indexed(x, i, 4), t), scale), kept), indexed(y, i, 4), t)
+		s.compute(counter, addInts, counter, step)
 	})
-	end()
+	s.leave()
+}
+
+// prefetchLines needs nothing beyond the architecture itself.
+func (s *isa) prefetchLines() {
+	s.function("prefetch", "(first *byte, bytes int)")
+	line, end := s.get("first"), s.get("bytes")
+	s.change(end, plus, line)
+	s.count(line, end, 64, func() { s.prefetch(at(line)) })
+	s.prefetch(at(end).plus(-1))
+	s.leave()
 }

@@ -1,242 +1,188 @@
 package main
 
 import (
+	"fmt"
 	"strings"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-type vector = reg.VecVirtual
-
-// isa hides what differs between instruction sets: the width and number of
-// registers, and whether a mask is a vector or has a register of its own.
+// An isa is a machine, the sizes that suit it, and the idioms that the routines share.
 type isa struct {
-	name           string
-	lanes          int
-	productVectors int // columns of a dense tile
-	rowVectors     int // the widest row that stays in registers
-	vector         func() vector
-	table          *strings.Builder
+	machine
+	name       string
+	lanes      int
+	registers  int
+	floatTile  tile
+	byteTile   tile
+	rowVectors int  // the widest row that stays in registers
+	narrowSums bool // of dotBytes
+
+	labels                int
+	entries, declarations strings.Builder
 }
 
-func avx2() *isa {
-	return &isa{name: "AVX2", lanes: 8, productVectors: 2, rowVectors: 13, vector: YMM}
+// A tile is the part of a product that is held in registers.
+type tile struct{ rows, vectors int }
+
+// routine starts a function and enters it in the table.
+func (s *isa) routine(name, signature string) {
+	fmt.Fprintf(&s.entries, "%s: ", name)
+	s.function(name+s.name, signature)
 }
 
-func avx512() *isa {
-	return &isa{name: "AVX512", lanes: 16, productVectors: 4, rowVectors: 16, vector: ZMM}
+func (s *isa) function(symbol, signature string) {
+	fmt.Fprintf(&s.entries, "%s,\n", symbol)
+	fmt.Fprintf(&s.declarations, "\n//go:noescape\nfunc %s%s\n", symbol, signature)
+	s.labels = 0
+	s.begin(symbol, signature)
 }
 
-func (s *isa) hasMaskRegisters() bool { return s.lanes == 16 }
+// family emits a function for each size from 1 to largest.
+func (s *isa) family(name, kind, signature string, largest int, emit func(size int)) {
+	fmt.Fprintf(&s.entries, "%s: []%sFunc{\n", name, kind)
+	for size := 1; size <= largest; size++ {
+		s.function(fmt.Sprintf("%s%sx%d", name, s.name, size), signature)
+		emit(size)
+	}
+	s.entries.WriteString("},\n")
+}
 
 func (s *isa) bytes() int { return 4 * s.lanes }
 
-func (s *isa) vectors(n int) []vector {
-	all := make([]vector, n)
+func (s *isa) get(name argument) register { return s.clone(name) }
+
+// toBytes turns arguments that count floats into ones that count bytes.
+func (s *isa) toBytes(names ...argument) {
+	for _, name := range names {
+		s.change(name, shiftLeft, constant(2))
+	}
+}
+
+// rowAddress is the start of the row whose number is in memory.
+func (s *isa) rowAddress(number address, matrix, stride integer) register {
+	row := s.loadInt32(number)
+	s.change(row, times, stride)
+	s.change(row, plus, matrix)
+	return row
+}
+
+func (s *isa) newLabel(name string) string {
+	s.labels++
+	return fmt.Sprint(name, s.labels)
+}
+
+// repeat runs body count times, which must be at least once, and consumes count.
+func (s *isa) repeat(count integer, body func()) {
+	loop := s.newLabel("loop")
+	s.label(loop)
+	body()
+	s.countDown(count, loop)
+}
+
+// unless runs body if the condition does not hold.
+func (s *isa) unless(a integer, c condition, b integer, body func()) {
+	done := s.newLabel("done")
+	s.jumpIf(a, c, b, done)
+	body()
+	s.label(done)
+}
+
+// count runs body, and adds step to i, for as long as i < limit.
+func (s *isa) count(i register, limit integer, step int, body func()) {
+	s.unless(i, atLeast, limit, func() {
+		loop := s.newLabel("loop")
+		s.label(loop)
+		body()
+		s.change(i, plus, constant(step))
+		s.jumpIf(i, less, limit, loop)
+	})
+}
+
+// eachBlock runs body over the argument "n" floats: widest vectors at a time,
+// then one, then the part of one that is left.
+func (s *isa) eachBlock(widest int, body func(index register, vectors int, last tail)) {
+	index := s.clone(constant(0))
+	blocks := func(vectors int) {
+		limit := s.get("n")
+		s.change(limit, minus, constant(vectors*s.lanes-1))
+		s.count(index, limit, vectors*s.lanes, func() { body(index, vectors, whole) })
+	}
+	if blocks(widest); widest > 1 {
+		blocks(1)
+	}
+	rest := s.get("n")
+	s.change(rest, minus, index)
+	s.unless(rest, equal, constant(0), func() { body(index, 1, s.firstLanes(rest)) })
+}
+
+func (s *isa) eachVector(body func(index register, t tail)) {
+	s.eachBlock(1, func(index register, _ int, t tail) { body(index, t) })
+}
+
+// withTail emits body for a last vector of "tail" lanes. Only AVX-512 moves part
+// of a vector at full speed, so the others get a second copy for when it is whole.
+func (s *isa) withTail(body func(last tail)) {
+	lanes := s.get("tail")
+	if s.lanes < 16 {
+		s.unless(lanes, unequal, constant(s.lanes), func() {
+			body(whole)
+			s.leave()
+		})
+	}
+	body(s.firstLanes(lanes))
+	s.leave()
+}
+
+func several[T any](n int, next func() T) []T {
+	all := make([]T, n)
 	for i := range all {
-		all[i] = s.vector()
+		all[i] = next()
 	}
 	return all
 }
 
-func (s *isa) zero() vector {
-	v := s.vector()
-	VXORPS(v, v, v)
+func (s *isa) apply(op vectorOp, a vector, b source) vector {
+	result := s.newVector()
+	s.compute(result, op, a, b)
+	return result
+}
+
+func (s *isa) load(from address, t tail) vector {
+	v := s.newVector()
+	s.loadInto(v, from, t)
 	return v
 }
 
-func (s *isa) broadcast(from Mem) vector {
-	v := s.vector()
-	VBROADCASTSS(from, v)
-	return v
-}
-
-func (s *isa) broadcastInt(from reg.GPVirtual) vector {
-	v := s.vector()
-	VMOVD(from.As32(), v.AsX())
-	VPBROADCASTD(v.AsX(), v)
-	return v
-}
-
-func (s *isa) constantBits(bits uint32) vector {
-	r := GP64()
-	MOVL(U32(bits), r.As32())
-	return s.broadcastInt(r)
-}
-
-var tables = map[string]Mem{}
-
-// constants returns the address of a read-only table of 32-bit words.
-func constants(name string, words ...uint32) Mem {
-	if _, ok := tables[name]; !ok {
-		tables[name] = GLOBL(name, RODATA|NOPTR)
-		for i, word := range words {
-			DATA(4*i, U32(word))
-		}
+// element is vector i of a row of so many, left in memory if it is whole.
+func (s *isa) element(row address, i, vectors int, last tail) source {
+	if from := row.plus(i * s.bytes()); i < vectors-1 || last == whole {
+		return from
 	}
-	return tables[name]
+	return s.load(row.plus(i*s.bytes()), last)
 }
 
-func (s *isa) laneNumbers() vector {
-	return s.load(constants("laneNumbers", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), nil)
-}
-
-// A mask selects lanes. A nil mask selects them all.
-type mask = reg.Register
-
-func (s *isa) newMask() mask {
-	if s.hasMaskRegisters() {
-		return K()
+// loadRow and storeRow move consecutive vectors, of which the last may be partial.
+func (s *isa) loadRow(from address, vectors int, last tail) (row []vector) {
+	for i := range vectors {
+		row = append(row, s.load(from.plus(i*s.bytes()), tailOf(i, vectors, last)))
 	}
-	return s.vector()
+	return row
 }
 
-// firstLanes selects lanes 0 to count-1.
-func (s *isa) firstLanes(count reg.GPVirtual) mask {
-	m := s.newMask()
-	VPCMPGTD(s.laneNumbers(), s.broadcastInt(count), m)
-	return m
-}
-
-// Predicates of VCMPPS. The unordered ones hold for NaN.
-const (
-	unordered           = 0x03
-	notEqualOrUnordered = 0x04
-	notLessOrUnordered  = 0x15
-	notAtMost           = 0x16
-	greater             = 0x1e
-)
-
-// compare selects the lanes where "a predicate b" holds.
-func (s *isa) compare(a vector, predicate uint8, b Op) mask {
-	m := s.newMask()
-	VCMPPS(U8(predicate), b, a, m)
-	return m
-}
-
-func (s *isa) union(into, other mask) {
-	if s.hasMaskRegisters() {
-		KORW(other, into, into)
-	} else {
-		VORPS(other, into, into)
-	}
-}
-
-// replace sets the selected lanes of into to those of from.
-func (s *isa) replace(into, from vector, m mask) {
-	if s.hasMaskRegisters() {
-		VBLENDMPS(from, into, m, into)
-	} else {
-		VBLENDVPS(m, from, into, into)
-	}
-}
-
-// keep returns v with the lanes outside m set to zero.
-func (s *isa) keep(v vector, m mask) vector {
-	kept := s.vector()
-	if s.hasMaskRegisters() {
-		VMOVAPS_Z(v, m, kept)
-	} else {
-		VANDPS(m, v, kept)
-	}
-	return kept
-}
-
-func (s *isa) maskBits(m mask) reg.GPVirtual {
-	bits := GP64()
-	if s.hasMaskRegisters() {
-		KMOVW(m, bits.As32())
-	} else {
-		VMOVMSKPS(m, bits.As32())
-	}
-	return bits
-}
-
-func (s *isa) load(from Mem, m mask) vector {
-	v := s.vector()
-	s.loadInto(v, from, m)
-	return v
-}
-
-func (s *isa) loadInto(v vector, from Mem, m mask) {
-	switch {
-	case m == nil:
-		VMOVUPS(from, v)
-	case s.hasMaskRegisters():
-		VMOVUPS_Z(from, m, v)
-	default:
-		VMASKMOVPS(from, m, v)
-	}
-}
-
-func (s *isa) store(v vector, to Mem, m mask) {
-	switch {
-	case m == nil:
-		VMOVUPS(v, to)
-	case s.hasMaskRegisters():
-		VMOVUPS(v, m, to)
-	default:
-		VMASKMOVPS(v, m, to)
-	}
-}
-
-// loadRow and storeRow move consecutive vectors; last masks the final one.
-func (s *isa) loadRow(row []vector, from reg.Register, last mask) {
+func (s *isa) storeRow(row []vector, to address, last tail) {
 	for i, v := range row {
-		s.loadInto(v, at(from).Offset(i*s.bytes()), maskOf(i, len(row), last))
+		s.store(v, to.plus(i*s.bytes()), tailOf(i, len(row), last))
 	}
 }
 
-func (s *isa) storeRow(row []vector, to reg.Register, last mask) {
-	for i, v := range row {
-		s.store(v, at(to).Offset(i*s.bytes()), maskOf(i, len(row), last))
-	}
-}
-
-func maskOf(i, count int, last mask) mask {
-	if i == count-1 {
+func tailOf(i, vectors int, last tail) tail {
+	if i == vectors-1 {
 		return last
 	}
-	return nil
+	return whole
 }
 
-// withTail emits body for a last vector of "tail" lanes. AVX2's masked moves
-// are slow, so it gets a second copy for when the vector is whole.
-func (s *isa) withTail(body func(last mask)) {
-	tail := argument("tail")
-	if !s.hasMaskRegisters() {
-		partial := newLabel("partial")
-		CMPQ(tail, U8(uint8(s.lanes)))
-		JNE(LabelRef(partial))
-		body(nil)
-		end()
-		Label(partial)
-	}
-	body(s.firstLanes(tail))
-	end()
-}
-
-// eachVector runs body over the argument "n" floats, a vector at a time.
-func (s *isa) eachVector(body func(index reg.GPVirtual, m mask)) {
-	index, whole := zeroed(), argument("n")
-	ANDQ(I8(int8(-s.lanes)), whole)
-	while(index, whole, func() {
-		body(index, nil)
-		ADDQ(U8(uint8(s.lanes)), index)
-	})
-	done := newLabel("done")
-	rest := argument("n")
-	SUBQ(index, rest)
-	JZ(LabelRef(done))
-	body(index, s.firstLanes(rest))
-	Label(done)
-}
-
-// apply returns instruction(a, b) in a new register, in the order of mathematics.
-func (s *isa) apply(instruction func(...Op), a vector, b Op) vector {
-	result := s.vector()
-	instruction(b, a, result)
-	return result
+func laneNumbers(m machine) vector {
+	v := m.newVector()
+	m.loadInto(v, m.table("laneNumbers", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), whole)
+	return v
 }

@@ -1,12 +1,6 @@
 package main
 
-import (
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "math"
 
 // The layout of simd.Lesson, in bytes.
 const (
@@ -25,103 +19,71 @@ const (
 
 // learn is simd.Set.Learn, in three passes over rows that stay in the first-level cache.
 func (s *isa) learn() {
-	s.routine("learn", "lesson, in, out *float32, stride, inputs, width int")
-	toBytes("stride", "width")
-	lesson := argument("lesson")
-	prefetchUpcoming(lesson)
-	outputs := make([]reg.GPVirtual, lessonOutputs)
-	for j := range outputs {
-		outputs[j] = rowAddress(at(lesson).Offset(lessonTargets+4*j), "out")
-	}
+	s.routine("learn", "(lesson, in, out *float32, stride, inputs, width int)")
+	s.toBytes("stride", "width")
+	lesson := s.get("lesson")
+	upcoming := append(s.outputRows(at(lesson).plus(lessonUpcoming)), s.wordRow(at(lesson).plus(lessonUpcoming+4*lessonOutputs), "in"))
+	s.eachColumn(64, func(offset register) {
+		for _, row := range upcoming {
+			s.prefetch(indexed(row, offset, 1))
+		}
+	})
+	outputs := s.outputRows(at(lesson).plus(lessonTargets))
 	s.score(lesson, outputs)
 	s.scoresToErrors(lesson)
 	s.correct(lesson, outputs)
-	end()
+	s.leave()
 }
 
-func rowAddress(number Mem, matrix string) reg.GPVirtual {
-	row := GP64()
-	MOVLQSX(number, row)
-	IMULQ(slot("stride"), row)
-	ADDQ(slot(matrix), row)
-	return row
+func (s *isa) wordRow(number address, matrix argument) register {
+	return s.rowAddress(number, matrix, argument("stride"))
 }
 
-func prefetchUpcoming(lesson reg.GPVirtual) {
-	rows := make([]reg.GPVirtual, lessonOutputs+1)
+func (s *isa) outputRows(numbers address) (rows []register) {
 	for j := range lessonOutputs {
-		rows[j] = rowAddress(at(lesson).Offset(lessonUpcoming+4*j), "out")
+		rows = append(rows, s.wordRow(numbers.plus(4*j), "out"))
 	}
-	rows[lessonOutputs] = rowAddress(at(lesson).Offset(lessonUpcoming+4*lessonOutputs), "in")
-	offset := zeroed()
-	while(offset, slot("width"), func() {
-		for _, row := range rows {
-			PREFETCHT0(indexed(row, offset, 1))
-		}
-		ADDQ(U8(64), offset)
-	})
+	return rows
 }
 
 // eachInput passes each input's row, and a pointer that moves by lessonSlots floats from lesson.
-func eachInput(lesson reg.GPVirtual, body func(row, slots reg.GPVirtual)) {
-	i, slots := zeroed(), clone(lesson)
-	while(i, slot("inputs"), func() {
-		body(rowAddress(indexed(lesson, i, 4).Offset(lessonInputs), "in"), slots)
-		ADDQ(U8(4*lessonSlots), slots)
-		INCQ(i)
+func (s *isa) eachInput(lesson register, body func(row, slots register)) {
+	i, slots := s.clone(constant(0)), s.clone(lesson)
+	s.count(i, argument("inputs"), 1, func() {
+		body(s.wordRow(indexed(lesson, i, 4).plus(lessonInputs), "in"), slots)
+		s.change(slots, plus, constant(4*lessonSlots))
 	})
 }
 
-func (s *isa) eachColumn(body func(offset reg.GPVirtual)) {
-	offset := zeroed()
-	while(offset, slot("width"), func() {
-		body(offset)
-		ADDQ(U8(uint8(s.bytes())), offset)
-	})
+func (s *isa) eachColumn(step int, body func(offset register)) {
+	offset := s.clone(constant(0))
+	s.count(offset, argument("width"), step, func() { body(offset) })
 }
 
-func (s *isa) score(lesson reg.GPVirtual, outputs []reg.GPVirtual) {
-	eachInput(lesson, func(row, slots reg.GPVirtual) {
-		var sums []vector
-		for range outputs {
-			sums = append(sums, s.zero())
-		}
-		s.eachColumn(func(offset reg.GPVirtual) {
-			x := s.load(indexed(row, offset, 1), nil)
+func (s *isa) score(lesson register, outputs []register) {
+	s.eachInput(lesson, func(row, slots register) {
+		sums := several(len(outputs), s.zero)
+		s.eachColumn(s.bytes(), func(offset register) {
+			x := s.load(indexed(row, offset, 1), whole)
 			for j, sum := range sums {
-				VFMADD231PS(indexed(outputs[j], offset, 1), x, sum)
+				s.compute(sum, addProduct, x, indexed(outputs[j], offset, 1))
 			}
 		})
-		VMOVUPS(s.totals(sums).AsY(), at(slots).Offset(lessonScores))
+		s.storeTotals(sums, at(slots).plus(lessonScores))
 	})
 }
 
-// totals puts the sum of each of six vectors in a lane of its own.
-func (s *isa) totals(v []vector) vector {
-	fold := func(a, b vector, low, high func(...Op)) vector {
-		return s.apply(VADDPS, s.apply(low, a, b), s.apply(high, a, b))
-	}
-	pair := func(i int) vector { return fold(v[i], v[i+1], VUNPCKLPS, VUNPCKHPS) }
-	last := pair(4)
-	low, high := fold(pair(0), pair(2), VUNPCKLPD, VUNPCKHPD), fold(last, last, VUNPCKLPD, VUNPCKHPD)
-	if s.lanes == 8 {
-		return fold(low, high, permuteHalves(0x20), permuteHalves(0x31))
-	}
-	quarters := func(selection uint8) func(...Op) {
-		return func(o ...Op) { VSHUFF32X4(U8(selection), o[0], o[1], o[2]) }
-	}
-	both := fold(low, high, quarters(0x88), quarters(0xdd))
-	return fold(both, both, quarters(0x88), quarters(0xdd))
-}
-
-func (s *isa) scoresToErrors(lesson reg.GPVirtual) {
-	labels, rates := s.load(at(lesson).Offset(lessonLabels), nil), s.load(at(lesson).Offset(lessonRates), nil)
-	i, count := zeroed(), argument("inputs")
-	SHLQ(U8(3), count)
-	while(i, count, func() {
-		miss := s.apply(VSUBPS, labels, s.sigmoid(s.load(indexed(lesson, i, 4).Offset(lessonScores), nil)))
-		s.store(s.apply(VMULPS, miss, rates), indexed(lesson, i, 4).Offset(lessonErrors), nil)
-		ADDQ(U8(uint8(s.lanes)), i)
+func (s *isa) scoresToErrors(lesson register) {
+	vectors := max(lessonSlots/s.lanes, 1)
+	labels, rates := s.loadRow(at(lesson).plus(lessonLabels), vectors, whole), s.loadRow(at(lesson).plus(lessonRates), vectors, whole)
+	i, slots := s.clone(constant(0)), s.get("inputs")
+	s.change(slots, shiftLeft, constant(3))
+	s.count(i, slots, vectors*s.lanes, func() {
+		row := s.loadRow(indexed(lesson, i, 4).plus(lessonScores), vectors, whole)
+		for j, score := range row {
+			row[j] = s.apply(multiply, s.apply(subtract, labels[j], s.sigmoid(score)), rates[j])
+		}
+		s.storeRow(row, indexed(lesson, i, 4).plus(lessonErrors), whole)
 	})
 }
 
@@ -131,40 +93,40 @@ func (s *isa) sigmoid(x vector) vector {
 	for _, value := range []float32{-math.Log2E, 24, -24, 0.0555041, 0.2426403, 0.6931472, 1} {
 		words = append(words, math.Float32bits(value))
 	}
-	table := constants("sigmoid", words...)
-	constant := func(i int) vector { return s.broadcast(table.Offset(4 * i)) }
+	table := s.table("sigmoid", words...)
+	entry := func(i int) vector { return s.broadcast(table.plus(4 * i)) }
 
-	exponent := s.apply(VMAXPS, s.apply(VMINPS, s.apply(VMULPS, x, constant(0)), constant(1)), constant(2))
-	whole, rounded := s.vector(), s.vector()
-	VCVTPS2DQ(exponent, whole)
-	VCVTDQ2PS(whole, rounded)
-	fraction, power, one := s.apply(VSUBPS, exponent, rounded), constant(3), constant(6)
-	for _, coefficient := range []vector{constant(4), constant(5), one} {
-		VFMADD213PS(coefficient, fraction, power)
+	exponent := s.apply(maximum, s.apply(minimum, s.apply(multiply, x, entry(0)), entry(1)), entry(2))
+	rounded := s.apply(toInts, exponent, nil)
+	fraction, power := s.apply(subtract, exponent, s.apply(toFloats, rounded, nil)), entry(3)
+	for i := 4; i <= 6; i++ {
+		next := entry(i)
+		s.compute(next, addProduct, power, fraction)
+		power = next
 	}
-	power = s.apply(VPADDD, power, s.apply(VPSLLD, whole, U8(23)))
-	return s.apply(VDIVPS, one, s.apply(VADDPS, power, one))
+	one := entry(6)
+	return s.apply(divide, one, s.apply(add, s.apply(addInts, power, s.shift(rounded, 23)), one))
 }
 
-func (s *isa) correct(lesson reg.GPVirtual, outputs []reg.GPVirtual) {
-	s.eachColumn(func(offset reg.GPVirtual) {
+func (s *isa) correct(lesson register, outputs []register) {
+	s.eachColumn(s.bytes(), func(offset register) {
 		var before, changes []vector
 		for _, output := range outputs {
-			before, changes = append(before, s.load(indexed(output, offset, 1), nil)), append(changes, s.zero())
+			before, changes = append(before, s.load(indexed(output, offset, 1), whole)), append(changes, s.zero())
 		}
-		eachInput(lesson, func(row, slots reg.GPVirtual) {
-			x, corrected := s.load(indexed(row, offset, 1), nil), s.vector()
-			VMOVAPS(x, corrected)
+		s.eachInput(lesson, func(row, slots register) {
+			x := s.load(indexed(row, offset, 1), whole)
+			corrected := s.apply(same, x, nil)
 			for j := range outputs {
-				miss := s.broadcast(at(slots).Offset(lessonErrors + 4*j))
-				VFMADD231PS(x, miss, changes[j])
-				VFMADD231PS(before[j], miss, corrected)
+				miss := s.broadcast(at(slots).plus(lessonErrors + 4*j))
+				s.compute(changes[j], addProduct, miss, x)
+				s.compute(corrected, addProduct, miss, before[j])
 			}
-			s.store(corrected, indexed(row, offset, 1), nil)
+			s.store(corrected, indexed(row, offset, 1), whole)
 		})
 		// Adding to memory, not to before, is right when an output is there twice.
 		for j, output := range outputs {
-			s.store(s.apply(VADDPS, changes[j], indexed(output, offset, 1)), indexed(output, offset, 1), nil)
+			s.store(s.apply(add, changes[j], indexed(output, offset, 1)), indexed(output, offset, 1), whole)
 		}
 	})
 }

@@ -1,165 +1,84 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
-const tileRows = 6
-
-// product multiplies six rows at a time by one panel of B, with the tile of C
-// in registers. A last tile that is short repeats its final row.
-func (s *isa) product(symbol string, vectors int) {
-	begin(symbol, "c *float32, cStride int, a *float32, aRows *int32, aStride, aStep int, "+
-		"b *float32, bStride int, init *float32, initStride, rows, depth, tail int")
-	toBytes("cStride", "aStride", "aStep", "bStride", "initStride")
-	s.withTail(func(last mask) {
-		loop := newLabel("tile")
-		Label(loop)
-		tile := make([][]vector, tileRows)
-		for r := range tile {
-			tile[r] = s.vectors(vectors)
-		}
-		s.loadTile(tile, last)
-		s.accumulateTile(tile, last)
-		s.storeTile(tile, last)
-		ADDQ(U8(4*tileRows), slot("aRows"))
-		SUBQ(U8(tileRows), slot("rows"))
-		JG(LabelRef(loop))
+// product multiplies rows by one panel of B, with a tile of C in registers. The
+// family has every tile up to the largest: all the widths of one row, then of two, and so on.
+func (s *isa) product() {
+	const signature = "(c *float32, cStride int, a *float32, aRows *int32, aStride, aStep int, " +
+		"b *float32, bStride int, init *float32, initStride, tiles, depth, tail int)"
+	widest := s.floatTile.vectors
+	s.family("product", "product", signature, s.floatTile.rows*widest, func(member int) {
+		rows, vectors := (member-1)/widest+1, (member-1)%widest+1
+		s.toBytes("cStride", "aStride", "aStep", "bStride", "initStride")
+		s.withTail(func(last tail) {
+			s.repeat(argument("tiles"), func() {
+				var sums [][]vector
+				s.eachRowOf("init", "initStride", rows, func(_ int, row address) { sums = append(sums, s.loadRow(row, vectors, last)) })
+				s.accumulateTile(sums, last)
+				s.eachRowOf("c", "cStride", rows, func(r int, row address) { s.storeRow(sums[r], row, last) })
+			})
+		})
 	})
 }
 
-func (s *isa) loadTile(tile [][]vector, last mask) {
-	init := argument("init")
-	for r, row := range tile {
-		s.loadRow(row, init, last)
-		step := zeroed()
-		CMPQ(slot("rows"), U8(uint8(r+1)))
-		CMOVQGT(slot("initStride"), step)
-		ADDQ(step, init)
+// eachRowOf visits the next rows of a matrix, and moves its argument past them.
+func (s *isa) eachRowOf(matrix, stride argument, rows int, visit func(r int, row address)) {
+	row := s.get(matrix)
+	for r := range rows {
+		visit(r, at(row))
+		s.change(row, plus, stride)
 	}
-	MOVQ(init, slot("init"))
+	s.change(matrix, assign, row)
 }
 
-func (s *isa) accumulateTile(tile [][]vector, last mask) {
-	rows := make([]reg.GPVirtual, tileRows)
-	numbers := argument("aRows")
-	for r := range rows {
-		rows[r] = GP64()
-		if r > 0 {
-			next := GP64()
-			LEAQ(at(numbers).Offset(4), next)
-			CMPQ(slot("rows"), U8(uint8(r)))
-			CMOVQGT(next, numbers)
-		}
-		MOVLQSX(at(numbers), rows[r])
-		IMULQ(slot("aStride"), rows[r])
-		ADDQ(slot("a"), rows[r])
+// nextRows finds the next rows of "a" that "aRows" lists.
+func (s *isa) nextRows(count int) (rows []register) {
+	numbers := s.get("aRows")
+	for r := range count {
+		rows = append(rows, s.rowAddress(at(numbers).plus(4*r), argument("a"), argument("aStride")))
 	}
-	b, bStride, aStep, offset := argument("b"), argument("bStride"), argument("aStep"), zeroed()
-	repeat(argument("depth"), func() {
-		columns := s.vectors(len(tile[0]))
-		s.loadRow(columns, b, last)
-		for r, row := range tile {
+	s.change(argument("aRows"), plus, constant(4*count))
+	return rows
+}
+
+func (s *isa) accumulateTile(sums [][]vector, last tail) {
+	rows := s.nextRows(len(sums))
+	b, bStride, aStep, offset := s.get("b"), s.get("bStride"), s.get("aStep"), s.clone(constant(0))
+	s.repeat(s.get("depth"), func() {
+		columns := s.loadRow(at(b), len(sums[0]), last)
+		for r, row := range sums {
 			factor := s.broadcast(indexed(rows[r], offset, 1))
 			for i, sum := range row {
-				VFMADD231PS(columns[i], factor, sum)
+				s.compute(sum, addProduct, factor, columns[i])
 			}
 		}
-		ADDQ(bStride, b)
-		ADDQ(aStep, offset)
+		s.change(b, plus, bStride)
+		s.change(offset, plus, aStep)
 	})
 }
 
-func (s *isa) storeTile(tile [][]vector, last mask) {
-	c, stored := argument("c"), newLabel("stored")
-	for r, row := range tile {
-		s.storeRow(row, c, last)
-		ADDQ(slot("cStride"), c)
-		CMPQ(slot("rows"), U8(uint8(r+1)))
-		JEQ(LabelRef(stored))
-	}
-	Label(stored)
-	MOVQ(c, slot("c"))
-}
-
-// maskedProduct holds one row of C in registers and walks the set bits of its
-// mask, so a zero in A costs nothing.
-func (s *isa) maskedProduct(symbol string, vectors int) {
-	begin(symbol, "c *float32, cStride int, a *float32, aStride, aStep int, masks *uint32, "+
-		"b *float32, bStride, rows int")
-	toBytes("cStride", "aStride", "aStep", "bStride")
-	c, a, masks := argument("c"), argument("a"), argument("masks")
-	b, aStep, bStride := argument("b"), argument("aStep"), argument("bStride")
-	repeat(argument("rows"), func() {
-		bits := GP32()
-		MOVL(at(masks), bits)
-		TESTL(bits, bits)
-		JZ(LabelRef("next"))
-		row := s.vectors(vectors)
-		s.loadRow(row, c, nil)
-
-		Label("term")
-		inA := GP64()
-		TZCNTL(bits, inA.As32())
-		inB := clone(inA)
-		IMULQ(aStep, inA)
-		IMULQ(bStride, inB)
-		ADDQ(b, inB)
-		factor := s.broadcast(indexed(a, inA, 1))
-		for i, sum := range row {
-			VFMADD231PS(at(inB).Offset(i*s.bytes()), factor, sum)
+// peak is a product's arithmetic, and nothing else.
+func (s *isa) peak() {
+	s.routine("peak", "(rounds int)")
+	sums, zero := several(s.floatTile.rows*s.floatTile.vectors, s.zero), s.zero()
+	s.repeat(s.get("rounds"), func() {
+		for _, sum := range sums {
+			s.compute(sum, addProduct, zero, zero)
 		}
-		BLSRL(bits, bits)
-		JNZ(LabelRef("term"))
-
-		s.storeRow(row, c, nil)
-		Label("next")
-		ADDQ(slot("cStride"), c)
-		ADDQ(slot("aStride"), a)
-		ADDQ(U8(4), masks)
 	})
-	end()
-}
-
-func (s *isa) rowMasks() {
-	s.routine("rowMasks", "masks *uint32, x *float32, stride, rows, n int")
-	toBytes("stride")
-	masks, x, zero := argument("masks"), argument("x"), s.zero()
-	var present []mask
-	for left := argument("n"); len(present) < 32/s.lanes; SUBQ(U8(uint8(s.lanes)), left) {
-		present = append(present, s.firstLanes(left))
+	for _, sum := range sums {
+		s.compute(zero, add, zero, sum)
 	}
-	repeat(argument("rows"), func() {
-		all := zeroed()
-		for i, m := range present {
-			values := s.load(at(x).Offset(i*s.bytes()), m)
-			bits := s.maskBits(s.compare(values, notEqualOrUnordered, zero))
-			SHLQ(U8(uint8(i*s.lanes)), bits)
-			ORQ(bits, all)
-		}
-		MOVL(all.As32(), at(masks))
-		ADDQ(U8(4), masks)
-		ADDQ(slot("stride"), x)
-	})
-	end()
+	s.leave()
 }
 
-func (s *isa) columnMasks() {
-	s.routine("columnMasks", "masks *uint32, x *float32, stride, rows, n int")
-	toBytes("stride")
-	masks, zero, one := argument("masks"), s.zero(), s.constantBits(1)
-	s.eachVector(func(index reg.GPVirtual, m mask) {
-		x, all, bit := argument("x"), s.zero(), s.vector()
-		VMOVAPS(one, bit)
-		repeat(argument("rows"), func() {
-			set := s.compare(s.load(indexed(x, index, 4), m), notEqualOrUnordered, zero)
-			VORPS(s.keep(bit, set), all, all)
-			VPADDD(bit, bit, bit)
-			ADDQ(slot("stride"), x)
-		})
-		s.store(all, indexed(masks, index, 4), m)
+// transpose turns a strip of rows into columns, a square at a time.
+func (s *isa) transpose() {
+	s.routine("transpose", "(y *float32, yStride int, x *float32, xStride, blocks int)")
+	s.toBytes("yStride", "xStride")
+	y, x, yStride, xStride := s.get("y"), s.get("x"), s.get("yStride"), s.get("xStride")
+	s.repeat(s.get("blocks"), func() {
+		s.transposeBlock(y, yStride, x, xStride)
+		s.change(x, plus, constant(min(s.bytes(), 32)))
 	})
-	end()
+	s.leave()
 }
