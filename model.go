@@ -65,7 +65,7 @@ func (m *Model) Predict(message string) (Prediction, error) {
 }
 
 // BatchSize is the most messages, and about the most text, that a thread takes at once.
-// On the CPU that is enough for words to repeat, and little enough to stay in cache.
+// On the CPU that is enough to fill the tiles of a product, and little enough to stay in cache.
 func (m *Model) BatchSize() (messages, bytes int) {
 	if m.device.Backend().Traits().Accelerator {
 		return 2048, 384 << 10

@@ -24,15 +24,32 @@ type Network struct {
 	Words *text.Vocabulary
 }
 
-// FromNetwork makes a model that shares the network's weights. If they change
-// later, their device must be synchronised before the next prediction.
+// FromNetwork makes a model that shares the network's weights, which must not change while it is in use.
 func FromNetwork(n Network, tokenizer text.Tokenizer, labels []string) (*Model, error) {
 	if n.Words.Len() != n.Spec.Words || len(labels) != n.Classes {
 		return nil, fmt.Errorf("%d words and %d labels do not fit a network for %d and %d", n.Words.Len(), len(labels), n.Spec.Words, n.Classes)
 	}
-	classifier, device := &networkClassifier{Network: n}, n.Weights[0].Device()
-	classifier.sessions.New = func() any { return &session{tape: autodiff.NewTape(device.Fork())} }
+	classifier, _ := newNetworkClassifier(n, false)
+	device := n.Weights[0].Device()
 	return &Model{tokenizer, slices.Clone(labels), classifier, device}, device.Backend().Sync()
+}
+
+func newNetworkClassifier(n Network, int8 bool) (_ *networkClassifier, frozen bool) {
+	c := &networkClassifier{Network: n}
+	device, frozen := n.Weights[0].Device().Frozen(int8)
+	c.sessions.New = func() any { return &session{tape: autodiff.NewTape(device.Fork())} }
+	return c, frozen
+}
+
+// Int8 returns the model with its later convolutions in 8-bit integers, which is faster and moves
+// probabilities a little. It needs a network on the CPU. Saving it saves the original.
+func (m *Model) Int8() (*Model, error) {
+	if n, ok := m.Network(); ok {
+		if classifier, frozen := newNetworkClassifier(n, true); frozen {
+			return &Model{m.tokenizer, m.labels, classifier, m.device}, nil
+		}
+	}
+	return nil, fmt.Errorf("int8 is for a network on the CPU, and this is a model of the kind %q on %v", m.classifier.kind(), m.device)
 }
 
 // Network returns the model's network, if it is one. The weights are shared.
@@ -53,7 +70,7 @@ type session struct {
 	tape    *autodiff.Tape
 	tokens  text.Tokens
 	ids     []int32
-	batch   layers.Batch
+	batch   layers.Messages
 	weights []*autodiff.Value
 }
 
@@ -69,7 +86,7 @@ func (c *networkClassifier) classify(probabilities []float32, tokenizer text.Tok
 		s.batch.Add(s.ids)
 	}
 	s.tape.Reset()
-	s.weights = c.Bind(s.weights[:0], s.tape, &s.batch, s.tape.Constant)
+	s.weights = c.Constants(s.weights[:0], s.tape)
 	return tensor.ReadInto(probabilities, c.Logits(s.weights, &s.batch, layers.Dropout{}).Softmax().Data())
 }
 

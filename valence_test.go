@@ -56,10 +56,29 @@ func TestStoredModelsGiveTheAnswersThatTheyGave(t *testing.T) {
 
 func TestOneAnswerAloneInABatchAndFromManyGoroutines(t *testing.T) {
 	model := load(t, stored)
-	var messages []string
+	t.Run("float32", func(t *testing.T) { checkOneAnswer(t, model) })
+	t.Run("int8", func(t *testing.T) { checkOneAnswer(t, int8Of(t, model)) })
+}
+
+func variedMessages() (messages []string) {
 	for i := range 700 {
-		messages = append(messages, strings.Repeat([]string{"", "good ", "my train is late ", "未知 :( "}[i%4], i%23))
+		messages = append(messages, strings.Repeat([]string{"", "good ", "my train is late ", "未知 :( "}[i%4], i%23*(1+i%5/4*9)))
 	}
+	return messages
+}
+
+func int8Of(t *testing.T, model *valence.Model) *valence.Model {
+	t.Helper()
+	quantised, err := model.Int8()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return quantised
+}
+
+func checkOneAnswer(t *testing.T, model *valence.Model) {
+	t.Helper()
+	messages := variedMessages()
 	together, err := model.PredictAll(t.Context(), messages)
 	if err != nil {
 		t.Fatal(err)
@@ -75,6 +94,23 @@ func TestOneAnswerAloneInABatchAndFromManyGoroutines(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestInt8StaysCloseAndNeedsANetwork(t *testing.T) {
+	model := load(t, stored)
+	exact, errExact := model.PredictAll(t.Context(), variedMessages())
+	rounded, errRounded := int8Of(t, model).PredictAll(t.Context(), variedMessages())
+	if err := errors.Join(errExact, errRounded); err != nil || cmp.Equal(exact, rounded) {
+		t.Fatalf("int8 changed nothing (%v)", err)
+	}
+	for i := range exact {
+		if !cmp.Equal(exact[i].Probabilities, rounded[i].Probabilities, cmpopts.EquateApprox(0, 0.03)) {
+			t.Errorf("message %d: %v, and %v in int8", i, exact[i], rounded[i])
+		}
+	}
+	if _, err := load(t, "testdata/v1/svm.safetensors").Int8(); err == nil {
+		t.Error("an SVM has no int8")
+	}
 }
 
 func TestSavingKeepsEveryByte(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 var (
 	deviceFlag    = flag.String("device", "cpu", "cpu, cuda or cuda:N")
+	threadsFlag   = flag.Int("threads", 0, "all cores for 0")
 	precisionFlag = flag.String("precision", "", "float32 or tf32, for a GPU")
 )
 
@@ -26,7 +27,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func openDevice(b *testing.B) *tensor.Device {
 	b.Helper()
-	return must(tensor.Request{Name: *deviceFlag, Precision: *precisionFlag}.Open())(b)
+	return must(tensor.Request{Name: *deviceFlag, Threads: *threadsFlag, Precision: *precisionFlag}.Open())(b)
 }
 
 func BenchmarkKernels(b *testing.B) { kerneltest.Benchmark(b, openDevice(b).Backend()) }

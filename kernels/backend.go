@@ -65,6 +65,23 @@ type Timer interface {
 	Time(work func()) (time.Duration, error)
 }
 
+// Time waits for some work, and returns how long it took: by the backend's own clock, if it has one.
+func Time(backend Backend, work func()) (time.Duration, error) {
+	if timer, ok := backend.(Timer); ok {
+		return timer.Time(work)
+	}
+	began := time.Now()
+	work()
+	err := backend.Sync()
+	return time.Since(began), err
+}
+
+// A Sharer is a Backend that divides its work among the host's threads.
+type Sharer interface {
+	// Shared is the time so far of the work that it could divide.
+	Shared() time.Duration
+}
+
 // Elementwise operations take buffers of one length.
 type Elementwise interface {
 	// Map sets y = f(x).

@@ -1,61 +1,61 @@
 package layers
 
-// A Batch is some messages, as word ids. Its zero value is empty, and it keeps
-// its memory across Reset.
-type Batch struct {
-	Words   []int32 // the distinct ids, in order of first use
-	Tokens  []int32 // each token's index in Words
-	Lengths []int
+import "slices"
 
-	// slots is a hash table of indices in Words, plus one. Its size follows the
-	// batch, so a large vocabulary costs nothing here.
-	slots []int32
+// Messages are sequences of tokens, each of which names a row of an embedding
+// table. The zero value is empty, and it keeps its memory across Reset.
+type Messages struct {
+	Tokens  []int32
+	Lengths []int
+}
+
+// Reset empties m.
+func (m *Messages) Reset() { m.Tokens, m.Lengths = m.Tokens[:0], m.Lengths[:0] }
+
+// Len is the number of messages.
+func (m *Messages) Len() int { return len(m.Lengths) }
+
+// Add appends a message. An empty one counts as word 0, the unknown word.
+func (m *Messages) Add(ids []int32) {
+	if len(ids) == 0 {
+		ids = []int32{0}
+	}
+	m.Tokens, m.Lengths = append(m.Tokens, ids...), append(m.Lengths, len(ids))
+}
+
+// A Batch is Messages whose table has only their own words, so that a training step costs the same for any vocabulary.
+type Batch struct {
+	Messages
+	Words []int32 // the id of each row, in order of first use
+
+	places []int32 // by word id: its index in Words plus one, or 0
 }
 
 // Reset empties the batch.
 func (b *Batch) Reset() {
-	if len(b.slots) > 64*len(b.Words) {
-		b.slots = b.slots[:min(len(b.slots), minSlots)]
+	for _, id := range b.Words {
+		b.places[id] = 0
 	}
-	clear(b.slots)
-	b.Words, b.Tokens, b.Lengths = b.Words[:0], b.Tokens[:0], b.Lengths[:0]
+	b.Messages.Reset()
+	b.Words = b.Words[:0]
 }
 
-// Len is the number of messages.
-func (b *Batch) Len() int { return len(b.Lengths) }
-
-// Add appends a message. An empty one counts as word 0, the unknown word.
+// Add appends a message of word ids.
 func (b *Batch) Add(ids []int32) {
-	if len(ids) == 0 {
-		ids = []int32{0}
+	first := len(b.Tokens)
+	b.Messages.Add(ids)
+	added := b.Tokens[first:]
+	if missing := int(slices.Max(added)) + 1 - len(b.places); missing > 0 {
+		b.places = append(b.places, make([]int32, missing)...)
 	}
-	for _, id := range ids {
-		if 4*len(b.Words) >= len(b.slots) {
-			b.grow()
-		}
-		slot := b.find(id)
-		if *slot == 0 {
-			b.Words = append(b.Words, id)
-			*slot = int32(len(b.Words))
-		}
-		b.Tokens = append(b.Tokens, *slot-1)
+	count, words := int32(len(b.Words)), append(b.Words, added...)
+	for i, id := range added {
+		// Whether a word is new cannot be predicted, so nothing branches on it.
+		place := b.places[id]
+		isNew := (place - 1) >> 31 & 1
+		words[count], count = id, count+isNew
+		place += isNew * count
+		b.places[id], added[i] = place, place-1
 	}
-	b.Lengths = append(b.Lengths, len(ids))
-}
-
-const minSlots = 256
-
-func (b *Batch) grow() {
-	b.slots = append(b.slots[:0], make([]int32, max(2*len(b.slots), minSlots))...)
-	for i, id := range b.Words {
-		*b.find(id) = int32(i + 1)
-	}
-}
-
-func (b *Batch) find(id int32) *int32 {
-	for i := int(uint64(id) * 0x9e3779b97f4a7c15 >> 33); ; i++ {
-		if slot := &b.slots[i&(len(b.slots)-1)]; *slot == 0 || b.Words[*slot-1] == id {
-			return slot
-		}
-	}
+	b.Words = words[:count]
 }

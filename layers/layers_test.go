@@ -21,12 +21,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var batch layers.Batch
+	var batch layers.Messages
 	batch.Add([]int32{5, 17, 5, 99})
 	batch.Add([]int32{42})
 
 	tape := autodiff.NewTape(device)
-	weights := network.Bind(nil, tape, &batch, tape.Constant)
+	weights := network.Constants(nil, tape)
 	fmt.Println(network.Logits(weights, &batch, layers.Dropout{}).Data())
 	// Output: float64[2 3]
 }
@@ -65,7 +65,7 @@ func TestEveryArchitecturePassesTheGradientCheck(t *testing.T) {
 			architecture, _ := layers.Named(name)
 			spec := layers.Spec{Architecture: architecture, Words: len(batch.Words), Dimension: 6, Classes: 3}
 			loss := func(weights []*autodiff.Value) *autodiff.Value {
-				logits := spec.Logits(weights, batch, layers.Dropout{Embedding: 0.2, Pooled: 0.2, Seed: 1})
+				logits := spec.Logits(weights, &batch.Messages, layers.Dropout{Embedding: 0.2, Pooled: 0.2, Seed: 1})
 				return logits.CrossEntropy([]int32{0, 2, 1}, []float64{1, 2, 3})
 			}
 			if err := (gradcheck.Checker{Samples: 10}).Check(loss, randomInputs(spec)...); err != nil {
@@ -90,7 +90,7 @@ func TestAMessageGetsTheSameBitsInAnyBatch(t *testing.T) {
 		tape := autodiff.NewTape(device)
 		logits := func(b *layers.Batch) []float32 {
 			tape.Reset()
-			values, err := tensor.Read[float32](network.Logits(network.Bind(nil, tape, b, tape.Constant), b, layers.Dropout{}).Data())
+			values, err := tensor.Read[float32](network.Logits(network.Variables(nil, tape, b), &b.Messages, layers.Dropout{}).Data())
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -95,13 +95,20 @@ func (n *Network) WithNewHead(classes int) *Network {
 	return headed
 }
 
-// Bind appends the network's weights to values, wrapped by the tape's Variable
-// or Constant. In place of the embedding table it puts the rows of the batch's
-// Words, so a step costs the same for any vocabulary.
-func (n *Network) Bind(values []*autodiff.Value, tape *autodiff.Tape, b *Batch, wrap func(tensor.Tensor) *autodiff.Value) []*autodiff.Value {
-	values = append(values, wrap(tape.Rows(n.Weights[0], b.Words)))
+// Variables appends the network's weights to values, to train on a batch. In place of
+// the embedding table it puts the rows of the batch's Words.
+func (n *Network) Variables(values []*autodiff.Value, tape *autodiff.Tape, b *Batch) []*autodiff.Value {
+	values = append(values, tape.Variable(tape.Rows(n.Weights[0], b.Words)))
 	for _, weights := range n.Weights[1:] {
-		values = append(values, wrap(weights))
+		values = append(values, tape.Variable(weights))
+	}
+	return values
+}
+
+// Constants appends the network's weights to values, to predict for Messages of word ids.
+func (n *Network) Constants(values []*autodiff.Value, tape *autodiff.Tape) []*autodiff.Value {
+	for _, weights := range n.Weights {
+		values = append(values, tape.Constant(weights))
 	}
 	return values
 }
@@ -113,15 +120,15 @@ type Dropout struct {
 	Seed      uint64
 }
 
-// Logits runs the network on a batch, with weights from [Network.Bind]. The
-// result has a row for each message, which does not depend on the others.
-func (a Architecture) Logits(weights []*autodiff.Value, b *Batch, noise Dropout) *autodiff.Value {
+// Logits runs the network on a batch, with weights from [Network.Variables] or [Network.Constants].
+// The result has a row for each message, which does not depend on the others.
+func (a Architecture) Logits(weights []*autodiff.Value, m *Messages, noise Dropout) *autodiff.Value {
 	x, weights := weights[0].Dropout(noise.Embedding, noise.Seed), weights[1:]
 	for i, l := range a.Layers {
 		filter, pool := autodiff.Filter{Weights: weights[0], Bias: weights[1]}, autodiff.Window{Width: l.PoolWidth, Stride: l.PoolStride}
 		if weights = weights[2:]; i == 0 {
 			filter.Padding = l.Width - 1 // so that every tap sees every token
-			x = x.EmbeddedBlock(b.Tokens, b.Lengths, filter, pool)
+			x = x.EmbeddedBlock(m.Tokens, m.Lengths, filter, pool)
 		} else {
 			x = x.Block(filter, pool)
 		}

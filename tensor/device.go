@@ -25,6 +25,17 @@ func Reference() *Device { return NewDevice(ref.Backend[float64]{}) }
 // Fork returns a device that another goroutine can use on the same tensors.
 func (d *Device) Fork() *Device { return &Device{backend: d.backend.Fork(), threads: 1, root: d.root} }
 
+// Frozen is Fork for prediction with weights that will not change, as [kernels.Freezer]
+// describes. It reports false, and returns a plain fork, if the backend has no use for that.
+func (d *Device) Frozen(int8 bool) (*Device, bool) {
+	fork := d.Fork()
+	freezer, ok := fork.backend.(kernels.Freezer)
+	if ok {
+		fork.backend = freezer.Frozen(int8)
+	}
+	return fork, ok
+}
+
 // Threads is how many host threads may work for the device.
 func (d *Device) Threads() int { return d.threads }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/cpu"
 	"github.com/valence-ml/valence/kernels/cuda"
+	"github.com/valence-ml/valence/kernels/profile"
 )
 
 // A Request says what float32 device is wanted. The zero Request asks for the fastest.
@@ -25,6 +26,8 @@ type Request struct {
 	Work time.Duration
 	// OnFallback, if set, learns why "auto" passed over a driver that was there.
 	OnFallback func(reason error)
+	// Profile, if set, watches the device's operations.
+	Profile *profile.Profile
 }
 
 // ErrOutOfMemory is in the error of a GPU whose memory is full.
@@ -72,6 +75,9 @@ func (r Request) Open() (*Device, error) {
 	backend, err := r.backend()
 	if err != nil {
 		return nil, err
+	}
+	if r.Profile != nil {
+		backend = r.Profile.Watch(backend)
 	}
 	d := NewDevice(backend)
 	d.threads = r.Threads

@@ -48,7 +48,6 @@ type descent struct {
 	position
 	trainer         *Trainer
 	candidate, best *layers.Network
-	model           *valence.Model // of candidate
 
 	lastSave   time.Time
 	lastReport time.Time
@@ -89,6 +88,10 @@ func (d *descent) train(ctx context.Context) error {
 	}
 	feeder := newFeeder(d.stage, d.Step, cooks)
 	defer feeder.close()
+	step := func() error {
+		batch := feeder.next()
+		return d.trainer.Step(&batch.Batch, batch.labels)
+	}
 	d.lastSave, d.lastReport, d.reported = time.Now(), time.Now(), d.Step
 	for total := d.stage.steps(); d.Step < total && !d.outOfPatience(); {
 		if ctx.Err() != nil || time.Since(d.lastSave) >= d.run.CheckpointEvery {
@@ -99,8 +102,7 @@ func (d *descent) train(ctx context.Context) error {
 		if d.stage.Anneal {
 			d.trainer.RateFactor = 1 - float64(d.Step)/float64(total)
 		}
-		batch := feeder.next()
-		if err := d.trainer.Step(&batch.Batch, batch.labels); err != nil {
+		if err := d.run.Profile.Step(step); err != nil {
 			return err
 		}
 		d.Step++
@@ -154,16 +156,17 @@ func (d *descent) scoreCandidate(ctx context.Context) (_ []SetScore, err error) 
 	if !slices.ContainsFunc(d.stage.sets, func(s *Set) bool { return len(s.Texts) > 0 }) {
 		return nil, nil
 	}
-	if d.model == nil {
+	if d.candidate == nil {
 		d.candidate = d.network.Blank()
-		if d.model, err = valence.FromNetwork(valence.Network{Network: d.candidate, Words: d.network.Words}, d.run.Tokenizer, d.stage.labels); err != nil {
-			return nil, err
-		}
 	}
 	if err := d.trainer.Snapshot(d.candidate); err != nil {
 		return nil, err
 	}
-	return evaluate(ctx, d.model, d.stage.sets)
+	model, err := valence.FromNetwork(valence.Network{Network: d.candidate, Words: d.network.Words}, d.run.Tokenizer, d.stage.labels)
+	if err != nil {
+		return nil, err
+	}
+	return evaluate(ctx, model, d.stage.sets)
 }
 
 // explain adds the remedy to an error from training.

@@ -63,7 +63,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 				variables = append(variables, tape.Variable(weights))
 			}
 			batch, labels := f.batch(0)
-			logits := network.Logits(append([]*autodiff.Value{variables[0].Embedding(batch.Words)}, variables[1:]...), batch, layers.Dropout{})
+			logits := network.Logits(append([]*autodiff.Value{variables[0].Embedding(batch.Words)}, variables[1:]...), &batch.Messages, layers.Dropout{})
 			tape.Backward(logits.CrossEntropy(labels, f.ClassWeights))
 			same(t, "logits", must(tensor.Read[float64](logits.Data()))(t), f.Logits, tolerance)
 			for i, p := range network.Parameters() {

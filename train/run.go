@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/kernels/profile"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text/corpus"
 )
@@ -33,7 +34,9 @@ type Options struct {
 	CheckpointEvery time.Duration
 	// FeatureFile, if set, receives an SVM's training features in LIBSVM's format.
 	FeatureFile string
-	Observer    Observer
+	// Profile, if set, receives the time of each step of gradient descent.
+	Profile  *profile.Profile
+	Observer Observer
 }
 
 // A Result is a finished run.
@@ -93,7 +96,7 @@ func (r *run) request() tensor.Request {
 		messages += r.Distant.Epochs * 2 * distantEach(r.weak, r.Distant.MaxMessages)
 	}
 	return tensor.Request{
-		Name: r.Device, Precision: r.Precision, Threads: r.Threads, Work: time.Duration(messages) * messageTime,
+		Name: r.Device, Precision: r.Precision, Threads: r.Threads, Work: time.Duration(messages) * messageTime, Profile: r.Profile,
 		OnFallback: func(reason error) { r.Observer.Warning(fmt.Sprint("using the CPU: ", reason)) },
 	}
 }

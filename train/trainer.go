@@ -79,9 +79,9 @@ func NewTrainer(network *layers.Network, phase Phase, seed uint64) (*Trainer, er
 func (t *Trainer) Step(batch *layers.Batch, labels []int32) error {
 	t.steps++
 	t.tape.Reset()
-	t.bound = t.network.Bind(t.bound[:0], t.tape, batch, t.tape.Variable)
+	t.bound = t.network.Variables(t.bound[:0], t.tape, batch)
 	noise := layers.Dropout{Embedding: t.phase.EmbeddingDropout, Pooled: t.phase.PooledDropout, Seed: t.seed + uint64(t.steps)}
-	loss := t.network.Logits(t.bound, batch, noise).CrossEntropy(labels, t.ClassWeights)
+	loss := t.network.Logits(t.bound, &batch.Messages, noise).CrossEntropy(labels, t.ClassWeights)
 	t.tape.Backward(loss)
 	for i := range t.parameters {
 		if p := &t.parameters[i]; !p.frozen {

@@ -107,16 +107,23 @@ func (f DeviceFlags) request() tensor.Request {
 // Validate is called by kong.
 func (f DeviceFlags) Validate() error { return f.request().Validate() }
 
+// ModelFlags choose a model, and how it runs.
+type ModelFlags struct {
+	Model string `xor:"source" placeholder:"MODEL" help:"A run folder or a model file."`
+	Int8  bool   `name:"int8" group:"Hardware" help:"Multiply 8-bit integers on the CPU: faster, and a little less exact."`
+	DeviceFlags
+}
+
 // load chooses the device by the size of the files that the model will read. A pipe counts as small.
-func (f DeviceFlags) load(path string, files ...string) (*valence.Model, error) {
-	if path == "" {
+func (f ModelFlags) load(files ...string) (*valence.Model, error) {
+	if f.Model == "" {
 		return nil, usage(`give a run folder or a model file with --model; "valence train" makes one`)
 	}
-	const byteTime = 200 * time.Nanosecond // for one core to run L3A on tweets
+	const byteTime = 150 * time.Nanosecond // for one core to run L3A on tweets
 	request := f.request()
 	request.Work = byteTime
 	for _, file := range files {
-		if info, err := os.Stat(file); err == nil {
+		if info, err := os.Stat(file); err == nil && !f.Int8 {
 			request.Work += time.Duration(info.Size()) * byteTime
 		}
 	}
@@ -124,7 +131,11 @@ func (f DeviceFlags) load(path string, files ...string) (*valence.Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	return valence.LoadOn(device, path)
+	model, err := valence.LoadOn(device, f.Model)
+	if err != nil || !f.Int8 {
+		return model, err
+	}
+	return model.Int8()
 }
 
 // FileFlags say how to read data files.

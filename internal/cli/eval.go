@@ -12,11 +12,10 @@ import (
 
 type evalCommand struct {
 	Gold        []string `arg:"" name:"gold" help:"Labelled data files."`
-	Model       string   `xor:"source" placeholder:"MODEL" help:"A run folder or a model file."`
 	Predictions string   `xor:"source" placeholder:"FILE" help:"Score these labels, one for each message of GOLD, in place of a model's."`
 	JSON        bool     `name:"json" help:"Write a line of JSON for each file."`
+	ModelFlags
 	FileFlags
-	DeviceFlags
 }
 
 func (c *evalCommand) Run() error {
@@ -44,7 +43,7 @@ func (c *evalCommand) Run() error {
 }
 
 func (c *evalCommand) scoreModel() (scores []train.SetScore, _ error) {
-	model, err := c.load(c.Model, c.Gold...)
+	model, err := c.load(c.Gold...)
 	if err != nil {
 		return nil, err
 	}

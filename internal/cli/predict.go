@@ -14,11 +14,10 @@ import (
 
 type predictCommand struct {
 	Files  []string `arg:"" optional:"" name:"file" help:"Data files (default: standard input, unless there is --text)."`
-	Model  string   `placeholder:"MODEL" help:"A run folder or a model file."`
 	Text   []string `sep:"none" placeholder:"TEXT" help:"A message to label. May be repeated."`
 	Format string   `enum:",tsv,csv,jsonl,semeval" default:"" placeholder:"FORMAT" help:"tsv, csv, jsonl or semeval (default: the input's, or tsv)."`
+	ModelFlags
 	FileFlags
-	DeviceFlags
 
 	model   *valence.Model
 	layout  *layout // of the output, once it has begun
@@ -36,7 +35,7 @@ Examples:
 }
 
 func (c *predictCommand) Run() (err error) {
-	if c.model, err = c.load(c.Model, c.Files...); err != nil {
+	if c.model, err = c.load(c.Files...); err != nil {
 		return err
 	}
 	if len(c.Text) > 0 {

@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rivo/uniseg"
 
+	"github.com/valence-ml/valence/kernels/profile"
 	"github.com/valence-ml/valence/train"
 	"github.com/valence-ml/valence/train/metrics"
 )
@@ -65,6 +67,23 @@ func classTable(s metrics.Score) string {
 			}
 		}
 		rows = append(rows, row)
+	}
+	return table(rows)
+}
+
+func profileTable(p *profile.Profile) string {
+	rows, steps, rest := [][]string{{fmt.Sprint("mean of ", p.Steps, " steps"), "calls", "µs", "share"}}, float64(p.Steps), p.Total
+	add := func(name, calls string, spent time.Duration) {
+		rows = append(rows, []string{name, calls, fmt.Sprintf("%.0f", 1e6*spent.Seconds()/steps), fmt.Sprintf("%.1f%%", 100*spent.Seconds()/p.Total.Seconds())})
+	}
+	for _, e := range p.Entries() {
+		add(e.Operation, fmt.Sprintf("%.3g", float64(e.Calls)/steps), e.Time)
+		rest -= e.Time
+	}
+	add("batch and tape", "", rest)
+	add("whole step", "", p.Total)
+	if p.Serial > 0 {
+		add("of which serial", "", p.Serial)
 	}
 	return table(rows)
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/valence-ml/valence/kernels/profile"
 	"github.com/valence-ml/valence/train"
 )
 
@@ -24,6 +25,7 @@ type trainCommand struct {
 	Resume          bool          `group:"Run" xor:"folder" help:"Go on from the run folder's checkpoint."`
 	Overwrite       bool          `group:"Run" xor:"folder" help:"Replace the run that is in the folder."`
 	Features        string        `group:"Run" placeholder:"FILE" help:"For the SVM, also write the training features as a LIBSVM file."`
+	Profile         bool          `group:"Run" help:"At the end, show where a step's time went, by operation."`
 	CheckpointEvery time.Duration `group:"Run" default:"1m" help:"The time between checkpoints."`
 
 	Corpus  []string `group:"Data" xor:"start" sep:"none" placeholder:"FILE" help:"Raw text, to train word vectors on."`
@@ -135,11 +137,17 @@ func (c *trainCommand) train(recipe train.Recipe, progress *console) (*train.Res
 
 	began := time.Now()
 	progress.selectBy = recipe.Supervised.SelectBy
-	result, err := train.Run(ctx, recipe, train.Options{
+	options := train.Options{
 		Folder: c.Out, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
 		Device: c.Device, Precision: c.Precision, Threads: c.threads(), FeatureFile: c.Features, Observer: progress,
-	})
-	progress.clear()
+	}
+	if c.Profile {
+		options.Profile = new(profile.Profile)
+	}
+	result, err := train.Run(ctx, recipe, options)
+	if progress.clear(); c.Profile && options.Profile.Steps > 0 {
+		progress.Note(profileTable(options.Profile))
+	}
 	if errors.Is(err, context.Canceled) {
 		return nil, errors.New("interrupted; to go on, run the same command with --resume --out " + c.Out)
 	} else if err != nil {

@@ -17,7 +17,7 @@ func (b *Backend) Block(y, winners kernels.Buffer, block kernels.Block) {
 	case b.frozen != nil:
 		j.method = b.frozen.method(b, block)
 	case j.ids != nil:
-		j.method = b.prepared.taps.multiplyAll(b, block.Conv)
+		j.method = b.prepared.taps.keepRepeated(b, block.Conv, j.ids)
 	default:
 		j.method = b.prepared.floats(b, block.Conv)
 	}
@@ -42,7 +42,7 @@ type method interface {
 type methods struct {
 	direct   direct
 	winograd winograd
-	taps     tapProducts
+	taps     tapTable
 }
 
 func (m *methods) floats(b *Backend, c kernels.Conv) method {

@@ -68,6 +68,9 @@ func (b *Backend) Fork() kernels.Backend {
 	return fork
 }
 
+// Twin returns another backend with as many threads. Any goroutine may call it.
+func (b *Backend) Twin() *Backend { return newBackend(b.simd, b.threads()) }
+
 func (b *Backend) threads() int { return len(b.team.workers) }
 
 // count returns 0, 1, …, n-1. Call it outside parallel work, which may then read b.counting.

@@ -42,7 +42,7 @@ func (f *frozen) prepare(b *Backend, key layer, c kernels.Conv) method {
 	once, _ := f.methods.LoadOrStore(key, sync.OnceValue(func() method {
 		switch {
 		case key.table != nil:
-			return newTapCache(b, c)
+			return new(tapTable).keepFirst(b, c)
 		case f.int8:
 			return newQuantised(b.simd, c)
 		default:

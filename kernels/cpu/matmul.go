@@ -64,7 +64,12 @@ func (b *Backend) matMul(p product, rows int) {
 	if p.aRows, p.b = b.count(rows), p.b.inPlace(b.simd); p.b.transposed || rows >= packingRows {
 		p.b = b.pack(&b.packed, p.b)
 	}
-	panels := p.b.panels.Count
+	b.share(p)
+}
+
+// share divides a product, whose factor has its panels, among the threads.
+func (b *Backend) share(p product) {
+	rows, panels := len(p.aRows), p.b.panels.Count
 	items, itemWork := ceilDiv(rows, blockRows)*panels, min(rows, blockRows)*p.b.depth*ceilDiv(p.b.columns, panels)
 	// A thread that takes a whole block reads its rows only once.
 	run(b, items, max(ceilDiv(taskWork, itemWork), min(panels, items/b.threads()), items/(16*b.threads())), p)

@@ -37,81 +37,91 @@ func (j *convJob) addTaps(w *worker, y simd.Matrix, pieces []piece, products [][
 	}
 }
 
-// lookUp lists the products of each position of the pieces' spans.
-func (j *convJob) lookUp(w *worker, pieces []piece, productsOf func(id int32) []float32) [][]float32 {
-	w.rows = w.rows[:0]
-	for _, p := range pieces {
-		for position := -p.before; position < p.span-p.before; position++ {
-			products := j.zeros
-			if 0 <= position && position < p.inside {
-				products = productsOf(j.ids[p.row+position])
-			}
-			w.rows = append(w.rows, products)
-		}
-	}
-	return w.rows
-}
-
-// tapProducts suits a table of only the batch's rows, as in training.
-type tapProducts struct {
-	products simd.Matrix
-	memory   scratch[float32]
-}
-
-func (t *tapProducts) multiplyAll(b *Backend, c kernels.Conv) method {
-	rows, taps := len(floats(c.X))/c.Channels, b.sideBySide(c, inOrder)
-	t.products = takeMatrix(&t.memory, rows, taps.columns)
-	b.matMul(product{c: t.products, a: matrixOf(c.X, c.Channels), aStep: 1, b: taps}, rows)
-	return t
-}
-
-func (t *tapProducts) convolve(w *worker, j *convJob, y simd.Matrix, pieces []piece) {
-	j.addTaps(w, y, pieces, j.lookUp(w, pieces, func(id int32) []float32 { return t.products.Row(int(id), t.products.Stride) }))
-}
-
-// A tapCache suits a large table that does not change, as in prediction. It keeps
-// the products of the rows that it meets first, among which are soon all the frequent ones.
-type tapCache struct {
+// A tapTable keeps the products of the rows that are worth it. Those of any other
+// row are made when they are needed, and used while they are in cache.
+type tapTable struct {
 	taps   factor
 	kept   simd.Matrix
-	used   atomic.Int64
 	places []atomic.Int32 // by id: the row in kept plus one, or 0, or claimed
+	learns bool           // whether kept fills as rows are met
+	used   atomic.Int64
+
+	memory, packed scratch[float32]
+	repeated       scratch[int32]
+	numbering      scratch[atomic.Int32]
 }
 
 const (
 	claimed = -1
-	// tapCacheBytes holds 20,000 words of L3A. The memory is touched only as it fills.
-	tapCacheBytes = 64 << 20
+	// learntBytes holds 20,000 words of L3A. The memory is touched only as it fills.
+	learntBytes = 64 << 20
 )
 
-func newTapCache(b *Backend, c kernels.Conv) *tapCache {
-	rows, taps := len(floats(c.X))/c.Channels, b.pack(new(scratch[float32]), b.sideBySide(c, inOrder))
-	kept := simd.Aligned[float32](min(rows, tapCacheBytes/(4*taps.columns)) * taps.columns)
-	return &tapCache{taps: taps, kept: simd.Matrix{Data: kept, Stride: taps.columns}, places: make([]atomic.Int32, rows)}
+func (t *tapTable) reset(b *Backend, c kernels.Conv) {
+	t.taps, t.places = b.pack(&t.packed, b.sideBySide(c, inOrder)), t.numbering.take(len(floats(c.X))/c.Channels)
 }
 
-func (t *tapCache) convolve(w *worker, j *convJob, y simd.Matrix, pieces []piece) {
+// keepRepeated suits a table of only the batch's rows, as in training. Two thirds of them occur once.
+func (t *tapTable) keepRepeated(b *Backend, c kernels.Conv, ids []int32) method {
+	t.reset(b, c)
+	clear(t.places)
+	counts := t.repeated.take(len(t.places))
+	clear(counts)
+	for _, id := range ids {
+		counts[id]++
+	}
+	repeated := counts[:0]
+	for id, count := range counts {
+		if count > 1 {
+			repeated = append(repeated, int32(id))
+			t.places[id].Store(int32(len(repeated)))
+		}
+	}
+	if t.kept = takeMatrix(&t.memory, len(repeated), t.taps.columns); len(repeated) > 0 {
+		b.share(product{c: t.kept, a: matrixOf(c.X, c.Channels), aRows: repeated, aStep: 1, b: t.taps})
+	}
+	return t
+}
+
+// keepFirst suits a large table that does not change, as in prediction. Among the
+// rows that it meets first are soon all the frequent ones.
+func (t *tapTable) keepFirst(b *Backend, c kernels.Conv) method {
+	t.reset(b, c)
+	columns := t.taps.columns
+	t.kept, t.learns = simd.Matrix{Data: simd.Aligned[float32](min(len(t.places), learntBytes/(4*columns)) * columns), Stride: columns}, true
+	return t
+}
+
+func (t *tapTable) convolve(w *worker, j *convJob, y simd.Matrix, pieces []piece) {
 	most, columns := 0, t.kept.Stride
 	for _, p := range pieces {
 		most += p.inside
 	}
 	fresh, missing := takeMatrix(&w.local, most, columns), w.members.take(most)[:0]
-	products := j.lookUp(w, pieces, func(id int32) []float32 {
-		if place := t.places[id].Load(); place > 0 {
-			return t.kept.Row(int(place-1), columns)
+	w.rows = w.rows[:0]
+	for _, p := range pieces {
+		for position := -p.before; position < p.span-p.before; position++ {
+			products := j.zeros
+			if 0 <= position && position < p.inside {
+				id := j.ids[p.row+position]
+				if place := t.places[id].Load(); place > 0 {
+					products = t.kept.Row(int(place-1), columns)
+				} else {
+					products, missing = fresh.Row(len(missing), columns), append(missing, id)
+				}
+			}
+			w.rows = append(w.rows, products)
 		}
-		missing = append(missing, id)
-		return fresh.Row(len(missing)-1, columns)
-	})
+	}
 	p := product{c: fresh, a: j.x, aRows: missing, aStep: 1, b: t.taps}
 	p.multiplyAll(w.simd)
-	for i, id := range missing {
-		t.keep(id, fresh.Row(i, columns))
+	for i := 0; t.learns && i < len(missing); i++ {
+		t.keep(missing[i], fresh.Row(i, columns))
 	}
-	j.addTaps(w, y, pieces, products)
+	j.addTaps(w, y, pieces, w.rows)
 }
 
-func (t *tapCache) keep(id int32, products []float32) {
+func (t *tapTable) keep(id int32, products []float32) {
 	if !t.places[id].CompareAndSwap(0, claimed) {
 		return
 	}

@@ -21,6 +21,7 @@ type team struct {
 	items, tasks int
 	unclaimed    atomic.Int64
 	unfinished   atomic.Int64
+	shared       time.Duration
 }
 
 const patience = 300 * time.Microsecond
@@ -78,6 +79,7 @@ func (t *team) run(j job, items, grain int) {
 		j.do(t.workers[0], 0, items)
 		return
 	}
+	began := time.Now()
 	// A whole number of rounds keeps every thread busy to the end.
 	t.job, t.items, t.tasks = j, items, min(ceilDiv(tasks, threads)*threads, items)
 	t.unfinished.Store(int64(t.tasks))
@@ -92,7 +94,11 @@ func (t *team) run(j job, items, grain int) {
 	for spins := 1; t.unfinished.Load() > 0; spins++ {
 		pause(spins)
 	}
+	t.shared += time.Since(began)
 }
+
+// Shared implements [kernels.Sharer].
+func (b *Backend) Shared() time.Duration { return b.team.shared }
 
 // work claims tasks until none is left. The job's fields are read only after a
 // claim, which is what keeps the caller from moving on to another job.

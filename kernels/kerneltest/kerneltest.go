@@ -68,7 +68,7 @@ func Benchmark(b *testing.B, backend kernels.Backend) {
 			call := c.setUp(w.seeded())
 			var total time.Duration
 			for b.Loop() {
-				elapsed, err := timed(backend, call)
+				elapsed, err := kernels.Time(backend, call)
 				if total += elapsed; err != nil {
 					b.Fatal(err)
 				}
@@ -79,16 +79,6 @@ func Benchmark(b *testing.B, backend kernels.Backend) {
 			}
 		})
 	}
-}
-
-func timed(backend kernels.Backend, call func()) (time.Duration, error) {
-	if timer, ok := backend.(kernels.Timer); ok {
-		return timer.Time(call)
-	}
-	began := time.Now()
-	call()
-	err := backend.Sync()
-	return time.Since(began), err
 }
 
 // execute returns the contents of each of the case's buffers after its call.
