@@ -54,13 +54,14 @@ gpu-check: ## a folder to take to a GPU machine; run gpu_check.py in it
 	rm -rf gpu-check
 	go build -ldflags=-s -o gpu-check/ ./cmd/valence
 	go test -c -ldflags=-s -o gpu-check/ ./kernels/cpu ./kernels/cuda ./bench
-	cp bench/peers/gpu_check.py bench/peers/torch_cnn.py gpu-check/
+	cp bench/peers/gpu_check.py bench/peers/torch_cnn.py bench/peers/shapes.py gpu-check/
 	du -sh gpu-check
 
 bench:
 	go test ./bench -run '^$$' -bench . -benchmem
 
 bench-peers: build $(PEERS) ## JOBS=training picks some
+	go test -c -o bin/ ./bench
 	$(PEERS)/bin/python bench/peers/compare.py --valence bin/valence --data $(DATA) $(JOBS)
 
 tagger: ## the built-in tagger's weights, from ARK's oct27

@@ -9,33 +9,35 @@ import (
 	"github.com/valence-ml/valence/train"
 )
 
-// zipfBatches are like tweets: 22 tokens on average, and about 4,300 distinct in 1,000.
+// zipfMessages draws messages like tweets: 22 tokens on average, and about 4,300 distinct in 1,000.
 // The words are spread over a table of the given size.
-func zipfBatches(count, size, words int) (batches []layers.Batch, labels []int32) {
+func zipfMessages(words int) func() []int32 {
 	random := rand.New(rand.NewPCG(1, 1))
-	const inUse = 100_000
-	zipf := rand.NewZipf(random, 1.22, 2, inUse-1)
-	batches = make([]layers.Batch, count)
-	for i := range batches {
-		for range size {
-			ids := make([]int32, 10+random.IntN(25))
-			for j := range ids {
-				ids[j] = int32(zipf.Uint64()) * int32(words/inUse)
-			}
-			batches[i].Add(ids)
+	zipf := rand.NewZipf(random, 1.22, 2, vocabulary-1)
+	return func() []int32 {
+		ids := make([]int32, 10+random.IntN(25))
+		for i := range ids {
+			ids[i] = int32(zipf.Uint64()) * int32(words/vocabulary)
 		}
+		return ids
 	}
-	for range size {
-		labels = append(labels, random.Int32N(3))
+}
+
+func zipfBatches(count, size, words int) (batches []layers.Batch, labels []int32) {
+	draw := zipfMessages(words)
+	batches = make([]layers.Batch, count)
+	for i := range count * size {
+		batches[i/size].Add(draw())
+	}
+	for i := range int32(size) {
+		labels = append(labels, i%3)
 	}
 	return batches, labels
 }
 
 func benchmarkStep(b *testing.B, name string, batch, words int) {
 	b.Helper()
-	spec := layers.Spec{Architecture: must(layers.Named(name))(b), Words: words, Dimension: 52, Classes: 3}
-	network := must(layers.New(openDevice(b), spec, 1))(b)
-	trainer := must(train.NewTrainer(network, must(train.LoadRecipe("thesis"))(b).Supervised.Phase, 1))(b)
+	trainer := must(train.NewTrainer(newNetwork(b, name, words), must(train.LoadRecipe("thesis"))(b).Supervised.Phase, 1))(b)
 	defer trainer.Free()
 	batches, labels := zipfBatches(32, batch, words)
 	step := func(i int) {
@@ -51,14 +53,14 @@ func benchmarkStep(b *testing.B, name string, batch, words int) {
 		step(i)
 	}
 	must(trainer.Loss())(b)
-	b.ReportMetric(float64(batch*b.N)/b.Elapsed().Seconds(), "messages/s")
+	reportMessages(b, batch)
 }
 
 // BenchmarkStep is a whole training step with AdaDelta, the embeddings included.
 func BenchmarkStep(b *testing.B) {
 	for _, name := range layers.Names() {
 		for _, batch := range []int{1000, 100} {
-			b.Run(fmt.Sprintf("%s/batch=%d", name, batch), func(b *testing.B) { benchmarkStep(b, name, batch, 100_000) })
+			b.Run(fmt.Sprintf("%s/batch=%d", name, batch), func(b *testing.B) { benchmarkStep(b, name, batch, vocabulary) })
 		}
 	}
 }

@@ -26,16 +26,23 @@ class Bench:
     threads: int
     folder: Path
 
-    def run(self, *arguments: object) -> str:
-        command = [str(self.valence), *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    def run(self, *arguments: object, program: Path | None = None, output: int = subprocess.PIPE) -> str:
+        command = [str(program or self.valence), *map(str, arguments)]
+        environment = os.environ | {"GOMAXPROCS": str(self.threads)}
+        done = subprocess.run(command, env=environment, stdout=output, stderr=subprocess.PIPE, text=True, check=False)
         if done.returncode:
-            sys.exit(done.stderr)
+            sys.exit(done.stderr or done.stdout)
         return done.stdout
+
+    def go_rate(self, pattern: str, *flags: object) -> float:
+        """The last figure of a benchmark in ../, whose binary lies beside the command's."""
+        flags = ("-test.run=^$", f"-test.bench={pattern}", "-test.benchtime=0.5s", *flags)
+        lines = self.run(*flags, program=self.valence.with_name("bench.test")).splitlines()
+        return float(next(line for line in lines if "ns/op" in line).split()[-2])
 
     def seconds(self, *arguments: object) -> float:
         began = time.perf_counter()
-        self.run(*arguments, "--threads", self.threads)
+        self.run(*arguments, "--threads", self.threads, output=subprocess.DEVNULL)
         return time.perf_counter() - began
 
     def peer(self, script: str, *arguments: object) -> str:
@@ -47,8 +54,8 @@ class Bench:
         return [path for pattern in patterns for path in sorted(self.data.glob(pattern))]
 
 
-def report(job: str, unit: str, ours: Callable[[], float], peer_name: str, peer: Callable[[], float]) -> None:
-    """Takes the best of each side's rounds: a busy machine only ever slows one down."""
-    rounds = [(ours(), peer()) for _ in range(ROUNDS)]
-    best, peer_best = (max(rates) for rates in zip(*rounds, strict=True))
-    print(f"{job}: {best:,.0f} {unit}, {peer_name} {peer_best:,.0f}: {best / peer_best:.2f}×", flush=True)
+def report(job: str, unit: str, ours: Callable[[], float], peers: str, peer: Callable[[], float]) -> None:
+    """The peer gives the best of its own rounds, and Valence of one before and one after: noise only ever slows."""
+    before, theirs = ours(), peer()
+    best = max(before, ours())
+    print(f"{job}: {best:,.0f} {unit}, {peers} {theirs:,.0f}: {best / theirs:.2f}×", flush=True)

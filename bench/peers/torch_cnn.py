@@ -15,13 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Filters, width, and the pooling's width and stride.
-ARCHITECTURES = {
-    "L1A": [(300, 5, 0, 0)],
-    "L2A": [(200, 4, 4, 2), (200, 3, 0, 0)],
-    "L3A": [(200, 4, 4, 2), (200, 3, 3, 1), (200, 2, 0, 0)],
-}
-WORDS, DIMENSION, CLASSES = 100_000, 52, 3
+from shapes import SHAPES, WORDS
 
 Bucket = tuple[Tensor, Tensor]
 
@@ -29,14 +23,14 @@ Bucket = tuple[Tensor, Tensor]
 class Network(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.layers = ARCHITECTURES[name]
-        self.embedding = nn.Embedding(WORDS, DIMENSION, padding_idx=0).requires_grad_(False)
+        shape = SHAPES[name]
+        self.layers, channels = shape.layers, shape.dimension
+        self.embedding = nn.Embedding(WORDS, channels, padding_idx=0).requires_grad_(False)
         self.convolutions = nn.ModuleList()
-        channels = DIMENSION
         for i, (filters, width, _, _) in enumerate(self.layers):
             self.convolutions.append(nn.Conv2d(channels, filters, (1, width), padding=(0, width - 1 if i == 0 else 0)))
             channels = filters
-        self.head = nn.Sequential(nn.Linear(channels, channels), nn.ReLU(), nn.Linear(channels, CLASSES))
+        self.head = nn.Sequential(nn.Linear(channels, channels), nn.ReLU(), nn.Linear(channels, shape.classes))
         self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload,unused-ignore]
 
     def shortest_input(self) -> int:
@@ -51,7 +45,10 @@ class Network(nn.Module):
         x = self.embedding(ids).unsqueeze(1).permute(0, 3, 1, 2)
         for convolution, (_, _, width, stride) in zip(self.convolutions, self.layers, strict=True):
             x = convolution(x)
-            x = functional.max_pool2d(x, (1, width or x.shape[-1]), (1, stride or 1), ceil_mode=True).relu_()
+            if width or self.training:
+                x = functional.max_pool2d(x, (1, width or x.shape[-1]), (1, stride or 1), ceil_mode=True).relu_()
+            else:
+                x = x.amax(3).relu_()
         return self.head(x.flatten(1))
 
 
@@ -68,7 +65,7 @@ def tensors(batches: list[list[list[int]]], buckets: int, shortest: int, device:
     def padded(part: list[list[int]], i: int) -> Bucket:
         length = max(len(part[-1]) if device == "cpu" else longest[i], shortest)
         ids = torch.tensor([message + [0] * (length - len(message)) for message in part], device=device)
-        return ids, torch.randint(CLASSES, (len(part),), device=device)
+        return ids, torch.randint(2, (len(part),), device=device)
 
     return [[padded(part, i) for i, part in enumerate(batch)] for batch in cut]
 
@@ -106,7 +103,7 @@ def rate(name: str, batches: list[list[list[int]]], buckets: int, device: str) -
 
     step, ready = (as_graph(eager, ready[0]), ready * 20) if on_gpu else (eager, ready)
     seconds = []
-    for _ in range(2):  # the first pass also compiles oneDNN's kernels for each shape
+    for _ in range(3):  # the first pass also compiles oneDNN's kernels for each shape
         began = time.perf_counter()
         for batch in ready:
             step(batch)
@@ -116,17 +113,15 @@ def rate(name: str, batches: list[list[list[int]]], buckets: int, device: str) -
     return len(ready) * len(batches[0]) / min(seconds)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse(description: str | None) -> tuple[argparse.Namespace, list[list[list[int]]]]:
+    """Returns the arguments, and the batches of ids."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("tokens", type=Path, help="a line of space-separated tokens for each message")
-    parser.add_argument("--arch", choices=ARCHITECTURES, default="L3A")
+    parser.add_argument("--arch", choices=SHAPES, default="L3A")
     parser.add_argument("--batch", type=int, default=1000)
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = True
-    torch.backends.cuda.matmul.allow_tf32 = True
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
 
@@ -135,8 +130,19 @@ def main() -> None:
     messages = [[1 + ids.setdefault(token, len(ids)) % (WORDS - 1) for token in line.split()] for line in lines]
     random.Random(1).shuffle(messages)
     size = arguments.batch
-    batches = [messages[i : i + size] for i in range(0, len(messages) - size + 1, size)]
-    choices = (4, 10, 25) if size > 250 and arguments.device == "cpu" else (1, 2, 4)
+    return arguments, [messages[i : i + size] for i in range(0, len(messages) - size + 1, size)]
+
+
+def bucket_choices(batch: int, device: str) -> list[int]:
+    return [n for n in ((4, 10, 25) if batch > 250 and device == "cpu" else (1, 2, 4)) if n <= batch]
+
+
+def main() -> None:
+    arguments, batches = parse(__doc__)
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = True
+    torch.backends.cuda.matmul.allow_tf32 = True
+    choices = bucket_choices(arguments.batch, arguments.device)
     print(max(rate(arguments.arch, batches, buckets, arguments.device) for buckets in choices))
 
 

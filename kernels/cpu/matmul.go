@@ -91,3 +91,15 @@ func (b *Backend) MatMul(m kernels.MatMul) {
 	p.init.Data = floats(m.Bias)
 	b.matMul(p, m.M)
 }
+
+// Peak keeps every thread multiplying in registers for a moment, and returns how many operations that was.
+func (b *Backend) Peak() (flops int) {
+	run(b, b.threads()*peakTasks, 1, peakJob{})
+	return b.threads() * peakTasks * peakRounds * b.simd.Peak(1)
+}
+
+const peakTasks, peakRounds = 20, 20_000
+
+type peakJob struct{}
+
+func (*peakJob) do(w *worker, first, end int) { w.simd.Peak((end - first) * peakRounds) }

@@ -69,6 +69,15 @@ func matMul(shape kernels.MatMul, bias bool) func(w *workspace) func() {
 	}
 }
 
+func gather(rows, columns, words int) passes {
+	return func(w *workspace) (forward, backward func()) {
+		ids := w.indices(rows, words)
+		onDevice, groups := w.ints(ids...), w.groups(ids, words)
+		table, y, dy, dTable := w.signed(words*columns), w.output(rows*columns), w.signed(rows*columns), w.output(words*columns)
+		return func() { w.Gather(y, table, onDevice, columns) }, func() { w.SumGroups(dTable, dy, groups, columns) }
+	}
+}
+
 func denseCases() (table cases) {
 	for _, shape := range [][3]int{{1, 1, 1}, {1, 200, 52}, {7, 3, 33}, {13, 65, 17}, {101, 73, 40}, {5, 48, 1301}} {
 		for variant := range 4 {
@@ -83,13 +92,7 @@ func denseCases() (table cases) {
 			x, sum, repeated := w.uniform(n, -1, 2), w.output(columns), w.output(n)
 			return func() { w.SumRows(sum, x, columns); w.RepeatRow(repeated, sum) }
 		}, "SumRows/%dx%d", rows, columns)
-		table.add(func(w *workspace) func() {
-			const words = 11
-			ids := w.indices(rows, words)
-			onDevice, groups := w.ints(ids...), w.groups(ids, words)
-			table, y, dy, dTable := w.signed(words*columns), w.output(n), w.signed(n), w.output(words*columns)
-			return func() { w.Gather(y, table, onDevice, columns); w.SumGroups(dTable, dy, groups, columns) }
-		}, "Gather/%dx%d", rows, columns)
+		table.add(both(gather(rows, columns, 11)), "Gather/%dx%d", rows, columns)
 		table.add(func(w *workspace) func() {
 			x, dy, y, dx := w.uniform(n, 200, 204), w.signed(n), w.output(n), w.output(n)
 			return func() { w.Softmax(y, x, columns); w.SoftmaxBackward(dx, dy, y, columns) }

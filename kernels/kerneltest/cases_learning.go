@@ -11,15 +11,7 @@ var optimisers = []kernels.Optimiser{
 
 func learningCases() (table cases) {
 	for _, shape := range [][2]int{{1, 2}, {700, 3}, {9, 101}} {
-		rows, classes := shape[0], shape[1]
-		table.add(func(w *workspace) func() {
-			c := kernels.CrossEntropy{
-				Logits: w.uniform(rows*classes, 200, 206), Classes: classes,
-				Labels: w.ints(w.indices(rows, classes)...), Weights: w.uniform(rows, 0, 2),
-			}
-			losses, dSum, dLogits := w.output(rows), w.floats(0.5), w.output(rows*classes)
-			return func() { w.CrossEntropy(losses, c); w.CrossEntropyBackward(dLogits, dSum, c) }
-		}, "CrossEntropy/%dx%d", rows, classes)
+		table.add(both(crossEntropy(shape[0], shape[1])), "CrossEntropy/%dx%d", shape[0], shape[1])
 	}
 	for _, optimiser := range optimisers {
 		for _, shape := range [][3]int{{1, 1, 0}, {171, 53, 0}, {7, 3, 2}, {300, 52, 170}} {
@@ -28,6 +20,17 @@ func learningCases() (table cases) {
 		}
 	}
 	return table
+}
+
+func crossEntropy(rows, classes int) passes {
+	return func(w *workspace) (forward, backward func()) {
+		c := kernels.CrossEntropy{
+			Logits: w.uniform(rows*classes, 200, 206), Classes: classes,
+			Labels: w.ints(w.indices(rows, classes)...), Weights: w.uniform(rows, 0, 2),
+		}
+		losses, dSum, dLogits := w.output(rows), w.floats(0.5), w.output(rows*classes)
+		return func() { w.CrossEntropy(losses, c) }, func() { w.CrossEntropyBackward(dLogits, dSum, c) }
+	}
 }
 
 // updates takes some steps, each on so many random rows, or on all of them if touched is 0.

@@ -46,6 +46,7 @@ func slidingCases() (table cases) {
 		{many, 5, 70, window(3, 2, 1), kernels.Global},
 	} {
 		table.add(both(l.convolution), "Conv/%v", l)
+		table.add(l.weightsGradientAlone, "Conv/withoutX/%v", l)
 		table.add(both(l.pooling), "MaxPool/%v", l)
 		table.add(both(l.block(0)), "Block/%v", l)
 		table.add(both(l.block(13)), "GatheredBlock/%v", l)
@@ -82,8 +83,13 @@ func (l layer) operands(w *workspace, fill func(int) kernels.Buffer, words int) 
 func (l layer) convolution(w *workspace) (forward, backward func()) {
 	c, d, _ := l.operands(w, w.signed, 0)
 	y, dy := w.output(c.Out.Rows*l.filters), w.coarse(c.Out.Rows*l.filters)
-	withoutX := kernels.ConvGradients{Weights: w.output(d.Weights.Size / int(w.Float())), Bias: w.output(l.filters)}
-	return func() { w.Conv(y, c) }, func() { w.ConvBackward(d, dy, c); w.ConvBackward(withoutX, dy, c) }
+	return func() { w.Conv(y, c) }, func() { w.ConvBackward(d, dy, c) }
+}
+
+func (l layer) weightsGradientAlone(w *workspace) func() {
+	c, d, _ := l.operands(w, w.signed, 0)
+	dy := w.coarse(c.Out.Rows * l.filters)
+	return func() { w.ConvBackward(kernels.ConvGradients{Weights: d.Weights, Bias: d.Bias}, dy, c) }
 }
 
 func (l layer) pooling(w *workspace) (forward, backward func()) {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/ref"
@@ -28,7 +27,6 @@ const toleranceTF32 = 1e-4
 type testCase struct {
 	name  string
 	setUp func(w *workspace) (call func())
-	flops int // of the plain definition, in a benchmark
 }
 
 func (c testCase) hasProducts() bool {
@@ -53,30 +51,6 @@ func Run(t *testing.T, backend kernels.Backend) {
 			compare(t, aligned, want, tolerance)
 			compare(t, execute(t, c, workspace{Backend: fork, short: short}), aligned, 0)
 			compare(t, execute(t, c, workspace{Backend: backend, short: short, skew: 1}), want, tolerance)
-		})
-	}
-}
-
-// Benchmark times the operations at the network's shapes. GFLOP/s counts the
-// arithmetic of the plain definition, so skipping work can exceed the hardware's peak.
-func Benchmark(b *testing.B, backend kernels.Backend) {
-	b.Helper()
-	for _, c := range benchmarkCases() {
-		b.Run(c.name, func(b *testing.B) {
-			w := workspace{Backend: backend}
-			defer w.free()
-			call := c.setUp(w.seeded())
-			var total time.Duration
-			for b.Loop() {
-				elapsed, err := kernels.Time(backend, call)
-				if total += elapsed; err != nil {
-					b.Fatal(err)
-				}
-			}
-			nanoseconds := float64(total.Nanoseconds()) / float64(b.N)
-			if b.ReportMetric(nanoseconds, "ns/op"); c.flops > 0 {
-				b.ReportMetric(float64(c.flops)/nanoseconds, "GFLOP/s")
-			}
 		})
 	}
 }
