@@ -20,7 +20,7 @@ type routines struct {
 
 	sumRows      []sumRowsFunc
 	blend        []blendFunc // member i has i+1 inputs
-	sumDiagonals func(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)
+	sumDiagonals []sumDiagonalsFunc
 	dot          func(x, y *float32, n int) float32
 
 	transpose            func(y *float32, yStride int, x *float32, xStride, blocks int)
@@ -47,7 +47,8 @@ type (
 	byteProductFunc func(c *int32, cStride int, a *byte, aRows *int32, aStride int, b *byte, tiles, depth int)
 	sumRowsFunc     func(y *float32, yStride int, x *float32, xStride int, starts, members *int32,
 		init *float32, groups, tail int)
-	blendFunc     func(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)
-	pairwiseFunc  func(z, x, y *float32, n int)
-	optimiserFunc func(weights, gradient, first, second *float32, n int, coefficients *float32)
+	sumDiagonalsFunc func(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+	blendFunc        func(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)
+	pairwiseFunc     func(z, x, y *float32, n int)
+	optimiserFunc    func(weights, gradient, first, second *float32, n int, coefficients *float32)
 )

@@ -101,23 +101,37 @@ var routinesAVX2 = routines{
 		blendAVX2x8,
 		blendAVX2x9,
 	},
-	sumDiagonals: sumDiagonalsAVX2,
-	dot:          dotAVX2,
-	maxRows:      maxRowsAVX2,
-	maxRowsOnly:  maxRowsOnlyAVX2,
-	routeRows:    routeRowsAVX2,
-	transpose:    transposeAVX2,
-	add:          addAVX2,
-	multiply:     multiplyAVX2,
-	gate:         gateAVX2,
-	scale:        scaleAVX2,
-	mix:          mixAVX2,
-	dropout:      dropoutAVX2,
-	sgd:          sgdAVX2,
-	adaGrad:      adaGradAVX2,
-	adam:         adamAVX2,
-	adaDelta:     adaDeltaAVX2,
-	learn:        learnAVX2,
+	sumDiagonals: []sumDiagonalsFunc{
+		sumDiagonalsAVX2x1,
+		sumDiagonalsAVX2x2,
+		sumDiagonalsAVX2x3,
+		sumDiagonalsAVX2x4,
+		sumDiagonalsAVX2x5,
+		sumDiagonalsAVX2x6,
+		sumDiagonalsAVX2x7,
+		sumDiagonalsAVX2x8,
+		sumDiagonalsAVX2x9,
+		sumDiagonalsAVX2x10,
+		sumDiagonalsAVX2x11,
+		sumDiagonalsAVX2x12,
+		sumDiagonalsAVX2x13,
+	},
+	dot:         dotAVX2,
+	maxRows:     maxRowsAVX2,
+	maxRowsOnly: maxRowsOnlyAVX2,
+	routeRows:   routeRowsAVX2,
+	transpose:   transposeAVX2,
+	add:         addAVX2,
+	multiply:    multiplyAVX2,
+	gate:        gateAVX2,
+	scale:       scaleAVX2,
+	mix:         mixAVX2,
+	dropout:     dropoutAVX2,
+	sgd:         sgdAVX2,
+	adaGrad:     adaGradAVX2,
+	adam:        adamAVX2,
+	adaDelta:    adaDeltaAVX2,
+	learn:       learnAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -243,23 +257,40 @@ var routinesAVX512 = routines{
 		blendAVX512x8,
 		blendAVX512x9,
 	},
-	sumDiagonals: sumDiagonalsAVX512,
-	dot:          dotAVX512,
-	maxRows:      maxRowsAVX512,
-	maxRowsOnly:  maxRowsOnlyAVX512,
-	routeRows:    routeRowsAVX512,
-	transpose:    transposeAVX512,
-	add:          addAVX512,
-	multiply:     multiplyAVX512,
-	gate:         gateAVX512,
-	scale:        scaleAVX512,
-	mix:          mixAVX512,
-	dropout:      dropoutAVX512,
-	sgd:          sgdAVX512,
-	adaGrad:      adaGradAVX512,
-	adam:         adamAVX512,
-	adaDelta:     adaDeltaAVX512,
-	learn:        learnAVX512,
+	sumDiagonals: []sumDiagonalsFunc{
+		sumDiagonalsAVX512x1,
+		sumDiagonalsAVX512x2,
+		sumDiagonalsAVX512x3,
+		sumDiagonalsAVX512x4,
+		sumDiagonalsAVX512x5,
+		sumDiagonalsAVX512x6,
+		sumDiagonalsAVX512x7,
+		sumDiagonalsAVX512x8,
+		sumDiagonalsAVX512x9,
+		sumDiagonalsAVX512x10,
+		sumDiagonalsAVX512x11,
+		sumDiagonalsAVX512x12,
+		sumDiagonalsAVX512x13,
+		sumDiagonalsAVX512x14,
+		sumDiagonalsAVX512x15,
+		sumDiagonalsAVX512x16,
+	},
+	dot:         dotAVX512,
+	maxRows:     maxRowsAVX512,
+	maxRowsOnly: maxRowsOnlyAVX512,
+	routeRows:   routeRowsAVX512,
+	transpose:   transposeAVX512,
+	add:         addAVX512,
+	multiply:    multiplyAVX512,
+	gate:        gateAVX512,
+	scale:       scaleAVX512,
+	mix:         mixAVX512,
+	dropout:     dropoutAVX512,
+	sgd:         sgdAVX512,
+	adaGrad:     adaGradAVX512,
+	adam:        adamAVX512,
+	adaDelta:    adaDeltaAVX512,
+	learn:       learnAVX512,
 }
 
 var routinesVNNI = routines{
@@ -512,7 +543,43 @@ func blendAVX2x8(outputs, inputs *[]float32, weights *float32, count, n int, sca
 func blendAVX2x9(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)
 
 //go:noescape
-func sumDiagonalsAVX2(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)
+func sumDiagonalsAVX2x1(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x2(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x3(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x4(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x5(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x6(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x7(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x8(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x9(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x10(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x11(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x12(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX2x13(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
 
 //go:noescape
 func dotAVX2(x, y *float32, n int) float32
@@ -884,7 +951,52 @@ func blendAVX512x8(outputs, inputs *[]float32, weights *float32, count, n int, s
 func blendAVX512x9(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)
 
 //go:noescape
-func sumDiagonalsAVX512(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)
+func sumDiagonalsAVX512x1(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x2(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x3(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x4(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x5(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x6(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x7(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x8(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x9(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x10(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x11(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x12(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x13(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x14(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x15(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsAVX512x16(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
 
 //go:noescape
 func dotAVX512(x, y *float32, n int) float32

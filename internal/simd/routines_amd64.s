@@ -7422,121 +7422,1368 @@ done4:
 	VZEROUPPER
 	RET
 
-// func sumDiagonalsAVX2(y *float32, yStride int, x *[]float32, xStep int, width int, init *float32, outputs int, n int)
+// func sumDiagonalsAVX2x1(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
 // Requires: AVX
-TEXT ·sumDiagonalsAVX2(SB), NOSPLIT, $0-64
+TEXT ·sumDiagonalsAVX2x1(SB), NOSPLIT, $0-72
 	SHLQ $0x02, yStride+8(FP)
-	SHLQ $0x02, xStep+24(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
 	MOVQ y+0(FP), AX
-	MOVQ init+40(FP), CX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
 
-loop1:
-	MOVQ $+0, DX
-	MOVQ n+56(FP), BX
-	SUBQ $+63, BX
-	CMPQ DX, BX
-	JGE  done2
+loop2:
+	VMOVUPS (CX), Y0
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
 
 loop3:
-	VMOVUPS (CX)(DX*4), Y0
-	VMOVUPS 32(CX)(DX*4), Y1
-	VMOVUPS 64(CX)(DX*4), Y2
-	VMOVUPS 96(CX)(DX*4), Y3
-	VMOVUPS 128(CX)(DX*4), Y4
-	VMOVUPS 160(CX)(DX*4), Y5
-	VMOVUPS 192(CX)(DX*4), Y6
-	VMOVUPS 224(CX)(DX*4), Y7
-	MOVQ    x+16(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    width+32(FP), R8
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
 
 loop4:
-	MOVQ    (SI), R9
-	ADDQ    DI, R9
-	VADDPS  (R9), Y0, Y0
-	VADDPS  32(R9), Y1, Y1
-	VADDPS  64(R9), Y2, Y2
-	VADDPS  96(R9), Y3, Y3
-	VADDPS  128(R9), Y4, Y4
-	VADDPS  160(R9), Y5, Y5
-	VADDPS  192(R9), Y6, Y6
-	VADDPS  224(R9), Y7, Y7
-	ADDQ    xStep+24(FP), DI
-	ADDQ    $+24, SI
-	DECQ    R8
-	JNZ     loop4
-	VMOVUPS Y0, (AX)(DX*4)
-	VMOVUPS Y1, 32(AX)(DX*4)
-	VMOVUPS Y2, 64(AX)(DX*4)
-	VMOVUPS Y3, 96(AX)(DX*4)
-	VMOVUPS Y4, 128(AX)(DX*4)
-	VMOVUPS Y5, 160(AX)(DX*4)
-	VMOVUPS Y6, 192(AX)(DX*4)
-	VMOVUPS Y7, 224(AX)(DX*4)
-	ADDQ    $+64, DX
-	CMPQ    DX, BX
-	JLT     loop3
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS (DX), Y0, Y0
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
 
-done2:
-	MOVQ n+56(FP), BX
-	SUBQ $+7, BX
-	CMPQ DX, BX
-	JGE  done5
-
-loop6:
-	VMOVUPS (CX)(DX*4), Y0
-	MOVQ    x+16(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    width+32(FP), R8
-
-loop7:
-	MOVQ    (SI), R9
-	ADDQ    DI, R9
-	VADDPS  (R9), Y0, Y0
-	ADDQ    xStep+24(FP), DI
-	ADDQ    $+24, SI
-	DECQ    R8
-	JNZ     loop7
-	VMOVUPS Y0, (AX)(DX*4)
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	JLT     loop6
-
-done5:
-	MOVQ       n+56(FP), BX
-	SUBQ       DX, BX
-	CMPQ       BX, $+0
-	JEQ        done8
-	LEAQ       tails<>+0(SB), SI
-	SHLQ       $0x02, BX
-	SUBQ       BX, SI
-	VMOVUPS    32(SI), Y0
-	VMASKMOVPS (CX)(DX*4), Y0, Y0
-	MOVQ       x+16(FP), BX
-	MOVQ       DX, DI
-	SHLQ       $0x02, DI
-	MOVQ       width+32(FP), R8
-
-loop9:
-	MOVQ       (BX), R9
+loop5:
+	MOVQ       (SI), R9
 	ADDQ       DI, R9
-	VMOVUPS    32(SI), Y1
+	VMOVUPS    32(CX), Y1
 	VMASKMOVPS (R9), Y1, Y1
 	VADDPS     Y1, Y0, Y0
-	ADDQ       xStep+24(FP), DI
-	ADDQ       $+24, BX
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
 	DECQ       R8
-	JNZ        loop9
-	VMOVUPS    32(SI), Y1
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+	JNZ        loop5
+	VMOVUPS    32(CX), Y1
+	VMASKMOVPS Y0, Y1, (AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
 
-done8:
-	ADDQ yStride+8(FP), AX
-	ADDQ $+24, x+16(FP)
-	DECQ outputs+48(FP)
-	JNZ  loop1
+// func sumDiagonalsAVX2x2(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x2(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(CX), Y1
+	VMASKMOVPS 32(DX), Y1, Y1
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VMOVUPS    32(CX), Y2
+	VMASKMOVPS 32(R9), Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y1, Y0, 32(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x3(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x3(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    32(CX), Y2
+	VMASKMOVPS 64(DX), Y2, Y2
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VMOVUPS    32(CX), Y3
+	VMASKMOVPS 64(R9), Y3, Y3
+	VADDPS     Y3, Y2, Y2
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y2, Y0, 64(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x4(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x4(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    32(CX), Y3
+	VMASKMOVPS 96(DX), Y3, Y3
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VMOVUPS    32(CX), Y4
+	VMASKMOVPS 96(R9), Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y3, Y0, 96(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x5(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x5(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    32(CX), Y4
+	VMASKMOVPS 128(DX), Y4, Y4
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VMOVUPS    32(CX), Y5
+	VMASKMOVPS 128(R9), Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y4, Y0, 128(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x6(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x6(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    32(CX), Y5
+	VMASKMOVPS 160(DX), Y5, Y5
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VMOVUPS    32(CX), Y6
+	VMASKMOVPS 160(R9), Y6, Y6
+	VADDPS     Y6, Y5, Y5
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y5, Y0, 160(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x7(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x7(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    32(CX), Y6
+	VMASKMOVPS 192(DX), Y6, Y6
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VMOVUPS    32(CX), Y7
+	VMASKMOVPS 192(R9), Y7, Y7
+	VADDPS     Y7, Y6, Y6
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y6, Y0, 192(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x8(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x8(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    32(CX), Y7
+	VMASKMOVPS 224(DX), Y7, Y7
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VMOVUPS    32(CX), Y8
+	VMASKMOVPS 224(R9), Y8, Y8
+	VADDPS     Y8, Y7, Y7
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y7, Y0, 224(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x9(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x9(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS 256(CX), Y8
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	VADDPS  256(R8), Y8, Y8
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	VMOVUPS    32(CX), Y8
+	VMASKMOVPS 256(DX), Y8, Y8
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	VMOVUPS    32(CX), Y9
+	VMASKMOVPS 256(R9), Y9, Y9
+	VADDPS     Y9, Y8, Y8
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y8, Y0, 256(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x10(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x10(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS 256(CX), Y8
+	VMOVUPS 288(CX), Y9
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	VADDPS  256(R8), Y8, Y8
+	VADDPS  288(R8), Y9, Y9
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	VMOVUPS    256(DX), Y8
+	VMOVUPS    32(CX), Y9
+	VMASKMOVPS 288(DX), Y9, Y9
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	VADDPS     256(R9), Y8, Y8
+	VMOVUPS    32(CX), Y10
+	VMASKMOVPS 288(R9), Y10, Y10
+	VADDPS     Y10, Y9, Y9
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y9, Y0, 288(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x11(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x11(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS 256(CX), Y8
+	VMOVUPS 288(CX), Y9
+	VMOVUPS 320(CX), Y10
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	VADDPS  256(R8), Y8, Y8
+	VADDPS  288(R8), Y9, Y9
+	VADDPS  320(R8), Y10, Y10
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	VMOVUPS    256(DX), Y8
+	VMOVUPS    288(DX), Y9
+	VMOVUPS    32(CX), Y10
+	VMASKMOVPS 320(DX), Y10, Y10
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	VADDPS     256(R9), Y8, Y8
+	VADDPS     288(R9), Y9, Y9
+	VMOVUPS    32(CX), Y11
+	VMASKMOVPS 320(R9), Y11, Y11
+	VADDPS     Y11, Y10, Y10
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y10, Y0, 320(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x12(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x12(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS 256(CX), Y8
+	VMOVUPS 288(CX), Y9
+	VMOVUPS 320(CX), Y10
+	VMOVUPS 352(CX), Y11
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	VADDPS  256(R8), Y8, Y8
+	VADDPS  288(R8), Y9, Y9
+	VADDPS  320(R8), Y10, Y10
+	VADDPS  352(R8), Y11, Y11
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	VMOVUPS    256(DX), Y8
+	VMOVUPS    288(DX), Y9
+	VMOVUPS    320(DX), Y10
+	VMOVUPS    32(CX), Y11
+	VMASKMOVPS 352(DX), Y11, Y11
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	VADDPS     256(R9), Y8, Y8
+	VADDPS     288(R9), Y9, Y9
+	VADDPS     320(R9), Y10, Y10
+	VMOVUPS    32(CX), Y12
+	VMASKMOVPS 352(R9), Y12, Y12
+	VADDPS     Y12, Y11, Y11
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    Y10, 320(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y11, Y0, 352(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX2x13(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX
+TEXT ·sumDiagonalsAVX2x13(SB), NOSPLIT, $0-72
+	SHLQ $0x02, yStride+8(FP)
+	SHLQ $0x02, xStep+32(FP)
+	SHLQ $0x02, skip+24(FP)
+	MOVQ tail+64(FP), AX
+	CMPQ AX, $+8
+	JNE  done1
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), CX
+	MOVQ outputs+56(FP), DX
+
+loop2:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS 256(CX), Y8
+	VMOVUPS 288(CX), Y9
+	VMOVUPS 320(CX), Y10
+	VMOVUPS 352(CX), Y11
+	VMOVUPS 384(CX), Y12
+	MOVQ    x+16(FP), BX
+	MOVQ    skip+24(FP), SI
+	MOVQ    width+40(FP), DI
+
+loop3:
+	MOVQ    (BX), R8
+	ADDQ    SI, R8
+	VADDPS  (R8), Y0, Y0
+	VADDPS  32(R8), Y1, Y1
+	VADDPS  64(R8), Y2, Y2
+	VADDPS  96(R8), Y3, Y3
+	VADDPS  128(R8), Y4, Y4
+	VADDPS  160(R8), Y5, Y5
+	VADDPS  192(R8), Y6, Y6
+	VADDPS  224(R8), Y7, Y7
+	VADDPS  256(R8), Y8, Y8
+	VADDPS  288(R8), Y9, Y9
+	VADDPS  320(R8), Y10, Y10
+	VADDPS  352(R8), Y11, Y11
+	VADDPS  384(R8), Y12, Y12
+	ADDQ    xStep+32(FP), SI
+	ADDQ    $+24, BX
+	DECQ    DI
+	JNZ     loop3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
+	ADDQ    yStride+8(FP), AX
+	ADDQ    $+24, x+16(FP)
+	DECQ    DX
+	JNZ     loop2
+	VZEROUPPER
+	RET
+
+done1:
+	LEAQ tails<>+0(SB), CX
+	SHLQ $0x02, AX
+	SUBQ AX, CX
+	MOVQ y+0(FP), AX
+	MOVQ init+48(FP), DX
+	MOVQ outputs+56(FP), BX
+
+loop4:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	VMOVUPS    64(DX), Y2
+	VMOVUPS    96(DX), Y3
+	VMOVUPS    128(DX), Y4
+	VMOVUPS    160(DX), Y5
+	VMOVUPS    192(DX), Y6
+	VMOVUPS    224(DX), Y7
+	VMOVUPS    256(DX), Y8
+	VMOVUPS    288(DX), Y9
+	VMOVUPS    320(DX), Y10
+	VMOVUPS    352(DX), Y11
+	VMOVUPS    32(CX), Y12
+	VMASKMOVPS 384(DX), Y12, Y12
+	MOVQ       x+16(FP), SI
+	MOVQ       skip+24(FP), DI
+	MOVQ       width+40(FP), R8
+
+loop5:
+	MOVQ       (SI), R9
+	ADDQ       DI, R9
+	VADDPS     (R9), Y0, Y0
+	VADDPS     32(R9), Y1, Y1
+	VADDPS     64(R9), Y2, Y2
+	VADDPS     96(R9), Y3, Y3
+	VADDPS     128(R9), Y4, Y4
+	VADDPS     160(R9), Y5, Y5
+	VADDPS     192(R9), Y6, Y6
+	VADDPS     224(R9), Y7, Y7
+	VADDPS     256(R9), Y8, Y8
+	VADDPS     288(R9), Y9, Y9
+	VADDPS     320(R9), Y10, Y10
+	VADDPS     352(R9), Y11, Y11
+	VMOVUPS    32(CX), Y13
+	VMASKMOVPS 384(R9), Y13, Y13
+	VADDPS     Y13, Y12, Y12
+	ADDQ       xStep+32(FP), DI
+	ADDQ       $+24, SI
+	DECQ       R8
+	JNZ        loop5
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    Y10, 320(AX)
+	VMOVUPS    Y11, 352(AX)
+	VMOVUPS    32(CX), Y0
+	VMASKMOVPS Y12, Y0, 384(AX)
+	ADDQ       yStride+8(FP), AX
+	ADDQ       $+24, x+16(FP)
+	DECQ       BX
+	JNZ        loop4
 	VZEROUPPER
 	RET
 
@@ -18621,144 +19868,987 @@ done7:
 	VZEROUPPER
 	RET
 
-// func sumDiagonalsAVX512(y *float32, yStride int, x *[]float32, xStep int, width int, init *float32, outputs int, n int)
+// func sumDiagonalsAVX512x1(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
 // Requires: AVX, AVX512F
-TEXT ·sumDiagonalsAVX512(SB), NOSPLIT, $0-64
-	SHLQ $0x02, yStride+8(FP)
-	SHLQ $0x02, xStep+24(FP)
-	MOVQ y+0(FP), AX
-	MOVQ init+40(FP), CX
+TEXT ·sumDiagonalsAVX512x1(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
 
 loop1:
-	MOVQ $+0, DX
-	MOVQ n+56(FP), BX
-	SUBQ $+255, BX
-	CMPQ DX, BX
-	JGE  done2
+	VMOVUPS.Z (CX), K1, Z0
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
 
-loop3:
-	VMOVUPS (CX)(DX*4), Z0
-	VMOVUPS 64(CX)(DX*4), Z1
-	VMOVUPS 128(CX)(DX*4), Z2
-	VMOVUPS 192(CX)(DX*4), Z3
-	VMOVUPS 256(CX)(DX*4), Z4
-	VMOVUPS 320(CX)(DX*4), Z5
-	VMOVUPS 384(CX)(DX*4), Z6
-	VMOVUPS 448(CX)(DX*4), Z7
-	VMOVUPS 512(CX)(DX*4), Z8
-	VMOVUPS 576(CX)(DX*4), Z9
-	VMOVUPS 640(CX)(DX*4), Z10
-	VMOVUPS 704(CX)(DX*4), Z11
-	VMOVUPS 768(CX)(DX*4), Z12
-	VMOVUPS 832(CX)(DX*4), Z13
-	VMOVUPS 896(CX)(DX*4), Z14
-	VMOVUPS 960(CX)(DX*4), Z15
-	MOVQ    x+16(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    width+32(FP), R8
-
-loop4:
-	MOVQ    (SI), R9
-	ADDQ    DI, R9
-	VADDPS  (R9), Z0, Z0
-	VADDPS  64(R9), Z1, Z1
-	VADDPS  128(R9), Z2, Z2
-	VADDPS  192(R9), Z3, Z3
-	VADDPS  256(R9), Z4, Z4
-	VADDPS  320(R9), Z5, Z5
-	VADDPS  384(R9), Z6, Z6
-	VADDPS  448(R9), Z7, Z7
-	VADDPS  512(R9), Z8, Z8
-	VADDPS  576(R9), Z9, Z9
-	VADDPS  640(R9), Z10, Z10
-	VADDPS  704(R9), Z11, Z11
-	VADDPS  768(R9), Z12, Z12
-	VADDPS  832(R9), Z13, Z13
-	VADDPS  896(R9), Z14, Z14
-	VADDPS  960(R9), Z15, Z15
-	ADDQ    xStep+24(FP), DI
-	ADDQ    $+24, SI
-	DECQ    R8
-	JNZ     loop4
-	VMOVUPS Z0, (AX)(DX*4)
-	VMOVUPS Z1, 64(AX)(DX*4)
-	VMOVUPS Z2, 128(AX)(DX*4)
-	VMOVUPS Z3, 192(AX)(DX*4)
-	VMOVUPS Z4, 256(AX)(DX*4)
-	VMOVUPS Z5, 320(AX)(DX*4)
-	VMOVUPS Z6, 384(AX)(DX*4)
-	VMOVUPS Z7, 448(AX)(DX*4)
-	VMOVUPS Z8, 512(AX)(DX*4)
-	VMOVUPS Z9, 576(AX)(DX*4)
-	VMOVUPS Z10, 640(AX)(DX*4)
-	VMOVUPS Z11, 704(AX)(DX*4)
-	VMOVUPS Z12, 768(AX)(DX*4)
-	VMOVUPS Z13, 832(AX)(DX*4)
-	VMOVUPS Z14, 896(AX)(DX*4)
-	VMOVUPS Z15, 960(AX)(DX*4)
-	ADDQ    $+256, DX
-	CMPQ    DX, BX
-	JLT     loop3
-
-done2:
-	MOVQ n+56(FP), BX
-	SUBQ $+15, BX
-	CMPQ DX, BX
-	JGE  done5
-
-loop6:
-	VMOVUPS (CX)(DX*4), Z0
-	MOVQ    x+16(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    width+32(FP), R8
-
-loop7:
-	MOVQ    (SI), R9
-	ADDQ    DI, R9
-	VADDPS  (R9), Z0, Z0
-	ADDQ    xStep+24(FP), DI
-	ADDQ    $+24, SI
-	DECQ    R8
-	JNZ     loop7
-	VMOVUPS Z0, (AX)(DX*4)
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JLT     loop6
-
-done5:
-	MOVQ         n+56(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+0
-	JEQ          done8
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Z0
-	LEAQ         laneNumbers<>+0(SB), BX
-	VMOVUPS      (BX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	VMOVUPS.Z    (CX)(DX*4), K1, Z0
-	MOVQ         x+16(FP), BX
-	MOVQ         DX, SI
-	SHLQ         $0x02, SI
-	MOVQ         width+32(FP), DI
-
-loop9:
+loop2:
 	MOVQ      (BX), R8
 	ADDQ      SI, R8
 	VMOVUPS.Z (R8), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      xStep+24(FP), SI
+	ADDQ      xStep+32(FP), SI
 	ADDQ      $+24, BX
 	DECQ      DI
-	JNZ       loop9
-	VMOVUPS   Z0, K1, (AX)(DX*4)
+	JNZ       loop2
+	VMOVUPS   Z0, K1, (AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
 
-done8:
-	ADDQ yStride+8(FP), AX
-	ADDQ $+24, x+16(FP)
-	DECQ outputs+48(FP)
-	JNZ  loop1
+// func sumDiagonalsAVX512x2(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x2(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS.Z 64(CX), K1, Z1
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VMOVUPS.Z 64(R8), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, K1, 64(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x3(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x3(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS.Z 128(CX), K1, Z2
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VMOVUPS.Z 128(R8), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, K1, 128(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x4(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x4(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS.Z 192(CX), K1, Z3
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VMOVUPS.Z 192(R8), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, K1, 192(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x5(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x5(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS.Z 256(CX), K1, Z4
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VMOVUPS.Z 256(R8), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, K1, 256(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x6(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x6(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS.Z 320(CX), K1, Z5
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VMOVUPS.Z 320(R8), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, K1, 320(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x7(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x7(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS.Z 384(CX), K1, Z6
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VMOVUPS.Z 384(R8), K1, Z7
+	VADDPS    Z7, Z6, Z6
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, K1, 384(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x8(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x8(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS.Z 448(CX), K1, Z7
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VMOVUPS.Z 448(R8), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, K1, 448(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x9(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x9(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS.Z 512(CX), K1, Z8
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VMOVUPS.Z 512(R8), K1, Z9
+	VADDPS    Z9, Z8, Z8
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, K1, 512(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x10(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x10(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS.Z 576(CX), K1, Z9
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VMOVUPS.Z 576(R8), K1, Z10
+	VADDPS    Z10, Z9, Z9
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, K1, 576(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x11(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x11(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS.Z 640(CX), K1, Z10
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VMOVUPS.Z 640(R8), K1, Z11
+	VADDPS    Z11, Z10, Z10
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, K1, 640(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x12(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x12(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS   640(CX), Z10
+	VMOVUPS.Z 704(CX), K1, Z11
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VADDPS    640(R8), Z10, Z10
+	VMOVUPS.Z 704(R8), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, 640(AX)
+	VMOVUPS   Z11, K1, 704(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x13(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x13(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS   640(CX), Z10
+	VMOVUPS   704(CX), Z11
+	VMOVUPS.Z 768(CX), K1, Z12
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VADDPS    640(R8), Z10, Z10
+	VADDPS    704(R8), Z11, Z11
+	VMOVUPS.Z 768(R8), K1, Z13
+	VADDPS    Z13, Z12, Z12
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, 640(AX)
+	VMOVUPS   Z11, 704(AX)
+	VMOVUPS   Z12, K1, 768(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x14(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x14(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS   640(CX), Z10
+	VMOVUPS   704(CX), Z11
+	VMOVUPS   768(CX), Z12
+	VMOVUPS.Z 832(CX), K1, Z13
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VADDPS    640(R8), Z10, Z10
+	VADDPS    704(R8), Z11, Z11
+	VADDPS    768(R8), Z12, Z12
+	VMOVUPS.Z 832(R8), K1, Z14
+	VADDPS    Z14, Z13, Z13
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, 640(AX)
+	VMOVUPS   Z11, 704(AX)
+	VMOVUPS   Z12, 768(AX)
+	VMOVUPS   Z13, K1, 832(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x15(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x15(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS   640(CX), Z10
+	VMOVUPS   704(CX), Z11
+	VMOVUPS   768(CX), Z12
+	VMOVUPS   832(CX), Z13
+	VMOVUPS.Z 896(CX), K1, Z14
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VADDPS    640(R8), Z10, Z10
+	VADDPS    704(R8), Z11, Z11
+	VADDPS    768(R8), Z12, Z12
+	VADDPS    832(R8), Z13, Z13
+	VMOVUPS.Z 896(R8), K1, Z15
+	VADDPS    Z15, Z14, Z14
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, 640(AX)
+	VMOVUPS   Z11, 704(AX)
+	VMOVUPS   Z12, 768(AX)
+	VMOVUPS   Z13, 832(AX)
+	VMOVUPS   Z14, K1, 896(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
+	VZEROUPPER
+	RET
+
+// func sumDiagonalsAVX512x16(y *float32, yStride int, x *[]float32, skip int, xStep int, width int, init *float32, outputs int, tail int)
+// Requires: AVX, AVX512F
+TEXT ·sumDiagonalsAVX512x16(SB), NOSPLIT, $0-72
+	SHLQ         $0x02, yStride+8(FP)
+	SHLQ         $0x02, xStep+32(FP)
+	SHLQ         $0x02, skip+24(FP)
+	MOVQ         tail+64(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	MOVQ         y+0(FP), AX
+	MOVQ         init+48(FP), CX
+	MOVQ         outputs+56(FP), DX
+
+loop1:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	VMOVUPS   256(CX), Z4
+	VMOVUPS   320(CX), Z5
+	VMOVUPS   384(CX), Z6
+	VMOVUPS   448(CX), Z7
+	VMOVUPS   512(CX), Z8
+	VMOVUPS   576(CX), Z9
+	VMOVUPS   640(CX), Z10
+	VMOVUPS   704(CX), Z11
+	VMOVUPS   768(CX), Z12
+	VMOVUPS   832(CX), Z13
+	VMOVUPS   896(CX), Z14
+	VMOVUPS.Z 960(CX), K1, Z15
+	MOVQ      x+16(FP), BX
+	MOVQ      skip+24(FP), SI
+	MOVQ      width+40(FP), DI
+
+loop2:
+	MOVQ      (BX), R8
+	ADDQ      SI, R8
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VADDPS    384(R8), Z6, Z6
+	VADDPS    448(R8), Z7, Z7
+	VADDPS    512(R8), Z8, Z8
+	VADDPS    576(R8), Z9, Z9
+	VADDPS    640(R8), Z10, Z10
+	VADDPS    704(R8), Z11, Z11
+	VADDPS    768(R8), Z12, Z12
+	VADDPS    832(R8), Z13, Z13
+	VADDPS    896(R8), Z14, Z14
+	VMOVUPS.Z 960(R8), K1, Z16
+	VADDPS    Z16, Z15, Z15
+	ADDQ      xStep+32(FP), SI
+	ADDQ      $+24, BX
+	DECQ      DI
+	JNZ       loop2
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VMOVUPS   Z7, 448(AX)
+	VMOVUPS   Z8, 512(AX)
+	VMOVUPS   Z9, 576(AX)
+	VMOVUPS   Z10, 640(AX)
+	VMOVUPS   Z11, 704(AX)
+	VMOVUPS   Z12, 768(AX)
+	VMOVUPS   Z13, 832(AX)
+	VMOVUPS   Z14, 896(AX)
+	VMOVUPS   Z15, K1, 960(AX)
+	ADDQ      yStride+8(FP), AX
+	ADDQ      $+24, x+16(FP)
+	DECQ      DX
+	JNZ       loop1
 	VZEROUPPER
 	RET
 

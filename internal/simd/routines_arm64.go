@@ -143,23 +143,44 @@ var routinesNEON = routines{
 		blendNEONx8,
 		blendNEONx9,
 	},
-	sumDiagonals: sumDiagonalsNEON,
-	dot:          dotNEON,
-	maxRows:      maxRowsNEON,
-	maxRowsOnly:  maxRowsOnlyNEON,
-	routeRows:    routeRowsNEON,
-	transpose:    transposeNEON,
-	add:          addNEON,
-	multiply:     multiplyNEON,
-	gate:         gateNEON,
-	scale:        scaleNEON,
-	mix:          mixNEON,
-	dropout:      dropoutNEON,
-	sgd:          sgdNEON,
-	adaGrad:      adaGradNEON,
-	adam:         adamNEON,
-	adaDelta:     adaDeltaNEON,
-	learn:        learnNEON,
+	sumDiagonals: []sumDiagonalsFunc{
+		sumDiagonalsNEONx1,
+		sumDiagonalsNEONx2,
+		sumDiagonalsNEONx3,
+		sumDiagonalsNEONx4,
+		sumDiagonalsNEONx5,
+		sumDiagonalsNEONx6,
+		sumDiagonalsNEONx7,
+		sumDiagonalsNEONx8,
+		sumDiagonalsNEONx9,
+		sumDiagonalsNEONx10,
+		sumDiagonalsNEONx11,
+		sumDiagonalsNEONx12,
+		sumDiagonalsNEONx13,
+		sumDiagonalsNEONx14,
+		sumDiagonalsNEONx15,
+		sumDiagonalsNEONx16,
+		sumDiagonalsNEONx17,
+		sumDiagonalsNEONx18,
+		sumDiagonalsNEONx19,
+		sumDiagonalsNEONx20,
+	},
+	dot:         dotNEON,
+	maxRows:     maxRowsNEON,
+	maxRowsOnly: maxRowsOnlyNEON,
+	routeRows:   routeRowsNEON,
+	transpose:   transposeNEON,
+	add:         addNEON,
+	multiply:    multiplyNEON,
+	gate:        gateNEON,
+	scale:       scaleNEON,
+	mix:         mixNEON,
+	dropout:     dropoutNEON,
+	sgd:         sgdNEON,
+	adaGrad:     adaGradNEON,
+	adam:        adamNEON,
+	adaDelta:    adaDeltaNEON,
+	learn:       learnNEON,
 }
 
 //go:noescape
@@ -529,7 +550,64 @@ func blendNEONx8(outputs, inputs *[]float32, weights *float32, count, n int, sca
 func blendNEONx9(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)
 
 //go:noescape
-func sumDiagonalsNEON(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)
+func sumDiagonalsNEONx1(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx2(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx3(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx4(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx5(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx6(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx7(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx8(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx9(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx10(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx11(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx12(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx13(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx14(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx15(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx16(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx17(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx18(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx19(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+
+//go:noescape
+func sumDiagonalsNEONx20(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
 
 //go:noescape
 func dotNEON(x, y *float32, n int) float32

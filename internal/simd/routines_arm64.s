@@ -21259,63 +21259,2728 @@ moved440:
 done7:
 	RET
 
-// func sumDiagonalsNEON(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)
-TEXT ·sumDiagonalsNEON(SB), NOSPLIT, $0-64
+// func sumDiagonalsNEONx1(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx1(SB), NOSPLIT, $0-72
 	MOVD yStride+8(FP), R0
 	LSL $2, R0
 	MOVD R0, yStride+8(FP)
-	MOVD xStep+24(FP), R0
+	MOVD xStep+32(FP), R0
 	LSL $2, R0
-	MOVD R0, xStep+24(FP)
-	MOVD y+0(FP), R0
-	MOVD init+40(FP), R1
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
 
-loop1:
-	MOVD $0, R2
-	MOVD n+56(FP), R3
-	SUB $63, R3
-	CMP R3, R2
-	BGE done2
+loop2:
+	FMOVQ 0(R2), F0
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
 
 loop3:
-	ADD R2<<2, R1, R4
-	FMOVQ 0(R4), F0
-	ADD R2<<2, R1, R4
-	FMOVQ 16(R4), F1
-	ADD R2<<2, R1, R4
-	FMOVQ 32(R4), F2
-	ADD R2<<2, R1, R4
-	FMOVQ 48(R4), F3
-	ADD R2<<2, R1, R4
-	FMOVQ 64(R4), F4
-	ADD R2<<2, R1, R4
-	FMOVQ 80(R4), F5
-	ADD R2<<2, R1, R4
-	FMOVQ 96(R4), F6
-	ADD R2<<2, R1, R4
-	FMOVQ 112(R4), F7
-	ADD R2<<2, R1, R4
-	FMOVQ 128(R4), F8
-	ADD R2<<2, R1, R4
-	FMOVQ 144(R4), F9
-	ADD R2<<2, R1, R4
-	FMOVQ 160(R4), F10
-	ADD R2<<2, R1, R4
-	FMOVQ 176(R4), F11
-	ADD R2<<2, R1, R4
-	FMOVQ 192(R4), F12
-	ADD R2<<2, R1, R4
-	FMOVQ 208(R4), F13
-	ADD R2<<2, R1, R4
-	FMOVQ 224(R4), F14
-	ADD R2<<2, R1, R4
-	FMOVQ 240(R4), F15
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e21d400 // FADD v0 v0 v1
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
 	MOVD x+16(FP), R4
-	MOVD R2, R5
-	LSL $2, R5
-	MOVD width+32(FP), R6
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
 
 loop4:
+	VMOVI $0, V0.B16
+	VLD1 (R2), V0.S[0]
+	CMP $1, R1
+	BEQ moved46
+	ADD $4, R2, R4
+	VLD1 (R4), V0.S[1]
+	CMP $2, R1
+	BEQ moved46
+	ADD $8, R2, R4
+	VLD1 (R4), V0.S[2]
+	CMP $3, R1
+	BEQ moved46
+	ADD $12, R2, R4
+	VLD1 (R4), V0.S[3]
+
+moved46:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	VMOVI $0, V1.B16
+	VLD1 (R7), V1.S[0]
+	CMP $1, R1
+	BEQ moved67
+	ADD $4, R7, R8
+	VLD1 (R8), V1.S[1]
+	CMP $2, R1
+	BEQ moved67
+	ADD $8, R7, R8
+	VLD1 (R8), V1.S[2]
+	CMP $3, R1
+	BEQ moved67
+	ADD $12, R7, R8
+	VLD1 (R8), V1.S[3]
+
+moved67:
+	WORD $0x4e21d400 // FADD v0 v0 v1
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	VST1 V0.S[0], (R0)
+	CMP $1, R1
+	BEQ moved87
+	ADD $4, R0, R4
+	VST1 V0.S[1], (R4)
+	CMP $2, R1
+	BEQ moved87
+	ADD $8, R0, R4
+	VST1 V0.S[2], (R4)
+	CMP $3, R1
+	BEQ moved87
+	ADD $12, R0, R4
+	VST1 V0.S[3], (R4)
+
+moved87:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx2(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx2(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d400 // FADD v0 v0 v2
+	FMOVQ 16(R7), F2
+	WORD $0x4e22d421 // FADD v1 v1 v2
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	VMOVI $0, V1.B16
+	ADD $16, R2, R4
+	VLD1 (R4), V1.S[0]
+	CMP $1, R1
+	BEQ moved51
+	ADD $20, R2, R4
+	VLD1 (R4), V1.S[1]
+	CMP $2, R1
+	BEQ moved51
+	ADD $24, R2, R4
+	VLD1 (R4), V1.S[2]
+	CMP $3, R1
+	BEQ moved51
+	ADD $28, R2, R4
+	VLD1 (R4), V1.S[3]
+
+moved51:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d400 // FADD v0 v0 v2
+	VMOVI $0, V2.B16
+	ADD $16, R7, R8
+	VLD1 (R8), V2.S[0]
+	CMP $1, R1
+	BEQ moved75
+	ADD $20, R7, R8
+	VLD1 (R8), V2.S[1]
+	CMP $2, R1
+	BEQ moved75
+	ADD $24, R7, R8
+	VLD1 (R8), V2.S[2]
+	CMP $3, R1
+	BEQ moved75
+	ADD $28, R7, R8
+	VLD1 (R8), V2.S[3]
+
+moved75:
+	WORD $0x4e22d421 // FADD v1 v1 v2
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	ADD $16, R0, R4
+	VST1 V1.S[0], (R4)
+	CMP $1, R1
+	BEQ moved97
+	ADD $20, R0, R4
+	VST1 V1.S[1], (R4)
+	CMP $2, R1
+	BEQ moved97
+	ADD $24, R0, R4
+	VST1 V1.S[2], (R4)
+	CMP $3, R1
+	BEQ moved97
+	ADD $28, R0, R4
+	VST1 V1.S[3], (R4)
+
+moved97:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx3(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx3(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d400 // FADD v0 v0 v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e23d421 // FADD v1 v1 v3
+	FMOVQ 32(R7), F3
+	WORD $0x4e23d442 // FADD v2 v2 v3
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	VMOVI $0, V2.B16
+	ADD $32, R2, R4
+	VLD1 (R4), V2.S[0]
+	CMP $1, R1
+	BEQ moved56
+	ADD $36, R2, R4
+	VLD1 (R4), V2.S[1]
+	CMP $2, R1
+	BEQ moved56
+	ADD $40, R2, R4
+	VLD1 (R4), V2.S[2]
+	CMP $3, R1
+	BEQ moved56
+	ADD $44, R2, R4
+	VLD1 (R4), V2.S[3]
+
+moved56:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d400 // FADD v0 v0 v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e23d421 // FADD v1 v1 v3
+	VMOVI $0, V3.B16
+	ADD $32, R7, R8
+	VLD1 (R8), V3.S[0]
+	CMP $1, R1
+	BEQ moved82
+	ADD $36, R7, R8
+	VLD1 (R8), V3.S[1]
+	CMP $2, R1
+	BEQ moved82
+	ADD $40, R7, R8
+	VLD1 (R8), V3.S[2]
+	CMP $3, R1
+	BEQ moved82
+	ADD $44, R7, R8
+	VLD1 (R8), V3.S[3]
+
+moved82:
+	WORD $0x4e23d442 // FADD v2 v2 v3
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD $32, R0, R4
+	VST1 V2.S[0], (R4)
+	CMP $1, R1
+	BEQ moved105
+	ADD $36, R0, R4
+	VST1 V2.S[1], (R4)
+	CMP $2, R1
+	BEQ moved105
+	ADD $40, R0, R4
+	VST1 V2.S[2], (R4)
+	CMP $3, R1
+	BEQ moved105
+	ADD $44, R0, R4
+	VST1 V2.S[3], (R4)
+
+moved105:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx4(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx4(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // FADD v0 v0 v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // FADD v1 v1 v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e24d442 // FADD v2 v2 v4
+	FMOVQ 48(R7), F4
+	WORD $0x4e24d463 // FADD v3 v3 v4
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	VMOVI $0, V3.B16
+	ADD $48, R2, R4
+	VLD1 (R4), V3.S[0]
+	CMP $1, R1
+	BEQ moved61
+	ADD $52, R2, R4
+	VLD1 (R4), V3.S[1]
+	CMP $2, R1
+	BEQ moved61
+	ADD $56, R2, R4
+	VLD1 (R4), V3.S[2]
+	CMP $3, R1
+	BEQ moved61
+	ADD $60, R2, R4
+	VLD1 (R4), V3.S[3]
+
+moved61:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // FADD v0 v0 v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // FADD v1 v1 v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e24d442 // FADD v2 v2 v4
+	VMOVI $0, V4.B16
+	ADD $48, R7, R8
+	VLD1 (R8), V4.S[0]
+	CMP $1, R1
+	BEQ moved89
+	ADD $52, R7, R8
+	VLD1 (R8), V4.S[1]
+	CMP $2, R1
+	BEQ moved89
+	ADD $56, R7, R8
+	VLD1 (R8), V4.S[2]
+	CMP $3, R1
+	BEQ moved89
+	ADD $60, R7, R8
+	VLD1 (R8), V4.S[3]
+
+moved89:
+	WORD $0x4e24d463 // FADD v3 v3 v4
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	ADD $48, R0, R4
+	VST1 V3.S[0], (R4)
+	CMP $1, R1
+	BEQ moved113
+	ADD $52, R0, R4
+	VST1 V3.S[1], (R4)
+	CMP $2, R1
+	BEQ moved113
+	ADD $56, R0, R4
+	VST1 V3.S[2], (R4)
+	CMP $3, R1
+	BEQ moved113
+	ADD $60, R0, R4
+	VST1 V3.S[3], (R4)
+
+moved113:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx5(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx5(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d400 // FADD v0 v0 v5
+	FMOVQ 16(R7), F5
+	WORD $0x4e25d421 // FADD v1 v1 v5
+	FMOVQ 32(R7), F5
+	WORD $0x4e25d442 // FADD v2 v2 v5
+	FMOVQ 48(R7), F5
+	WORD $0x4e25d463 // FADD v3 v3 v5
+	FMOVQ 64(R7), F5
+	WORD $0x4e25d484 // FADD v4 v4 v5
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	VMOVI $0, V4.B16
+	ADD $64, R2, R4
+	VLD1 (R4), V4.S[0]
+	CMP $1, R1
+	BEQ moved66
+	ADD $68, R2, R4
+	VLD1 (R4), V4.S[1]
+	CMP $2, R1
+	BEQ moved66
+	ADD $72, R2, R4
+	VLD1 (R4), V4.S[2]
+	CMP $3, R1
+	BEQ moved66
+	ADD $76, R2, R4
+	VLD1 (R4), V4.S[3]
+
+moved66:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d400 // FADD v0 v0 v5
+	FMOVQ 16(R7), F5
+	WORD $0x4e25d421 // FADD v1 v1 v5
+	FMOVQ 32(R7), F5
+	WORD $0x4e25d442 // FADD v2 v2 v5
+	FMOVQ 48(R7), F5
+	WORD $0x4e25d463 // FADD v3 v3 v5
+	VMOVI $0, V5.B16
+	ADD $64, R7, R8
+	VLD1 (R8), V5.S[0]
+	CMP $1, R1
+	BEQ moved96
+	ADD $68, R7, R8
+	VLD1 (R8), V5.S[1]
+	CMP $2, R1
+	BEQ moved96
+	ADD $72, R7, R8
+	VLD1 (R8), V5.S[2]
+	CMP $3, R1
+	BEQ moved96
+	ADD $76, R7, R8
+	VLD1 (R8), V5.S[3]
+
+moved96:
+	WORD $0x4e25d484 // FADD v4 v4 v5
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R4
+	VST1 V4.S[0], (R4)
+	CMP $1, R1
+	BEQ moved121
+	ADD $68, R0, R4
+	VST1 V4.S[1], (R4)
+	CMP $2, R1
+	BEQ moved121
+	ADD $72, R0, R4
+	VST1 V4.S[2], (R4)
+	CMP $3, R1
+	BEQ moved121
+	ADD $76, R0, R4
+	VST1 V4.S[3], (R4)
+
+moved121:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx6(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx6(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // FADD v0 v0 v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d421 // FADD v1 v1 v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e26d442 // FADD v2 v2 v6
+	FMOVQ 48(R7), F6
+	WORD $0x4e26d463 // FADD v3 v3 v6
+	FMOVQ 64(R7), F6
+	WORD $0x4e26d484 // FADD v4 v4 v6
+	FMOVQ 80(R7), F6
+	WORD $0x4e26d4a5 // FADD v5 v5 v6
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	VMOVI $0, V5.B16
+	ADD $80, R2, R4
+	VLD1 (R4), V5.S[0]
+	CMP $1, R1
+	BEQ moved71
+	ADD $84, R2, R4
+	VLD1 (R4), V5.S[1]
+	CMP $2, R1
+	BEQ moved71
+	ADD $88, R2, R4
+	VLD1 (R4), V5.S[2]
+	CMP $3, R1
+	BEQ moved71
+	ADD $92, R2, R4
+	VLD1 (R4), V5.S[3]
+
+moved71:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // FADD v0 v0 v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d421 // FADD v1 v1 v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e26d442 // FADD v2 v2 v6
+	FMOVQ 48(R7), F6
+	WORD $0x4e26d463 // FADD v3 v3 v6
+	FMOVQ 64(R7), F6
+	WORD $0x4e26d484 // FADD v4 v4 v6
+	VMOVI $0, V6.B16
+	ADD $80, R7, R8
+	VLD1 (R8), V6.S[0]
+	CMP $1, R1
+	BEQ moved103
+	ADD $84, R7, R8
+	VLD1 (R8), V6.S[1]
+	CMP $2, R1
+	BEQ moved103
+	ADD $88, R7, R8
+	VLD1 (R8), V6.S[2]
+	CMP $3, R1
+	BEQ moved103
+	ADD $92, R7, R8
+	VLD1 (R8), V6.S[3]
+
+moved103:
+	WORD $0x4e26d4a5 // FADD v5 v5 v6
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	ADD $80, R0, R4
+	VST1 V5.S[0], (R4)
+	CMP $1, R1
+	BEQ moved129
+	ADD $84, R0, R4
+	VST1 V5.S[1], (R4)
+	CMP $2, R1
+	BEQ moved129
+	ADD $88, R0, R4
+	VST1 V5.S[2], (R4)
+	CMP $3, R1
+	BEQ moved129
+	ADD $92, R0, R4
+	VST1 V5.S[3], (R4)
+
+moved129:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx7(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx7(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e27d400 // FADD v0 v0 v7
+	FMOVQ 16(R7), F7
+	WORD $0x4e27d421 // FADD v1 v1 v7
+	FMOVQ 32(R7), F7
+	WORD $0x4e27d442 // FADD v2 v2 v7
+	FMOVQ 48(R7), F7
+	WORD $0x4e27d463 // FADD v3 v3 v7
+	FMOVQ 64(R7), F7
+	WORD $0x4e27d484 // FADD v4 v4 v7
+	FMOVQ 80(R7), F7
+	WORD $0x4e27d4a5 // FADD v5 v5 v7
+	FMOVQ 96(R7), F7
+	WORD $0x4e27d4c6 // FADD v6 v6 v7
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	VMOVI $0, V6.B16
+	ADD $96, R2, R4
+	VLD1 (R4), V6.S[0]
+	CMP $1, R1
+	BEQ moved76
+	ADD $100, R2, R4
+	VLD1 (R4), V6.S[1]
+	CMP $2, R1
+	BEQ moved76
+	ADD $104, R2, R4
+	VLD1 (R4), V6.S[2]
+	CMP $3, R1
+	BEQ moved76
+	ADD $108, R2, R4
+	VLD1 (R4), V6.S[3]
+
+moved76:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F7
+	WORD $0x4e27d400 // FADD v0 v0 v7
+	FMOVQ 16(R7), F7
+	WORD $0x4e27d421 // FADD v1 v1 v7
+	FMOVQ 32(R7), F7
+	WORD $0x4e27d442 // FADD v2 v2 v7
+	FMOVQ 48(R7), F7
+	WORD $0x4e27d463 // FADD v3 v3 v7
+	FMOVQ 64(R7), F7
+	WORD $0x4e27d484 // FADD v4 v4 v7
+	FMOVQ 80(R7), F7
+	WORD $0x4e27d4a5 // FADD v5 v5 v7
+	VMOVI $0, V7.B16
+	ADD $96, R7, R8
+	VLD1 (R8), V7.S[0]
+	CMP $1, R1
+	BEQ moved110
+	ADD $100, R7, R8
+	VLD1 (R8), V7.S[1]
+	CMP $2, R1
+	BEQ moved110
+	ADD $104, R7, R8
+	VLD1 (R8), V7.S[2]
+	CMP $3, R1
+	BEQ moved110
+	ADD $108, R7, R8
+	VLD1 (R8), V7.S[3]
+
+moved110:
+	WORD $0x4e27d4c6 // FADD v6 v6 v7
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	ADD $96, R0, R4
+	VST1 V6.S[0], (R4)
+	CMP $1, R1
+	BEQ moved137
+	ADD $100, R0, R4
+	VST1 V6.S[1], (R4)
+	CMP $2, R1
+	BEQ moved137
+	ADD $104, R0, R4
+	VST1 V6.S[2], (R4)
+	CMP $3, R1
+	BEQ moved137
+	ADD $108, R0, R4
+	VST1 V6.S[3], (R4)
+
+moved137:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx8(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx8(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // FADD v0 v0 v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // FADD v1 v1 v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d442 // FADD v2 v2 v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e28d463 // FADD v3 v3 v8
+	FMOVQ 64(R7), F8
+	WORD $0x4e28d484 // FADD v4 v4 v8
+	FMOVQ 80(R7), F8
+	WORD $0x4e28d4a5 // FADD v5 v5 v8
+	FMOVQ 96(R7), F8
+	WORD $0x4e28d4c6 // FADD v6 v6 v8
+	FMOVQ 112(R7), F8
+	WORD $0x4e28d4e7 // FADD v7 v7 v8
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	VMOVI $0, V7.B16
+	ADD $112, R2, R4
+	VLD1 (R4), V7.S[0]
+	CMP $1, R1
+	BEQ moved81
+	ADD $116, R2, R4
+	VLD1 (R4), V7.S[1]
+	CMP $2, R1
+	BEQ moved81
+	ADD $120, R2, R4
+	VLD1 (R4), V7.S[2]
+	CMP $3, R1
+	BEQ moved81
+	ADD $124, R2, R4
+	VLD1 (R4), V7.S[3]
+
+moved81:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // FADD v0 v0 v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // FADD v1 v1 v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d442 // FADD v2 v2 v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e28d463 // FADD v3 v3 v8
+	FMOVQ 64(R7), F8
+	WORD $0x4e28d484 // FADD v4 v4 v8
+	FMOVQ 80(R7), F8
+	WORD $0x4e28d4a5 // FADD v5 v5 v8
+	FMOVQ 96(R7), F8
+	WORD $0x4e28d4c6 // FADD v6 v6 v8
+	VMOVI $0, V8.B16
+	ADD $112, R7, R8
+	VLD1 (R8), V8.S[0]
+	CMP $1, R1
+	BEQ moved117
+	ADD $116, R7, R8
+	VLD1 (R8), V8.S[1]
+	CMP $2, R1
+	BEQ moved117
+	ADD $120, R7, R8
+	VLD1 (R8), V8.S[2]
+	CMP $3, R1
+	BEQ moved117
+	ADD $124, R7, R8
+	VLD1 (R8), V8.S[3]
+
+moved117:
+	WORD $0x4e28d4e7 // FADD v7 v7 v8
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	ADD $112, R0, R4
+	VST1 V7.S[0], (R4)
+	CMP $1, R1
+	BEQ moved145
+	ADD $116, R0, R4
+	VST1 V7.S[1], (R4)
+	CMP $2, R1
+	BEQ moved145
+	ADD $120, R0, R4
+	VST1 V7.S[2], (R4)
+	CMP $3, R1
+	BEQ moved145
+	ADD $124, R0, R4
+	VST1 V7.S[3], (R4)
+
+moved145:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx9(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx9(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d400 // FADD v0 v0 v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d421 // FADD v1 v1 v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e29d442 // FADD v2 v2 v9
+	FMOVQ 48(R7), F9
+	WORD $0x4e29d463 // FADD v3 v3 v9
+	FMOVQ 64(R7), F9
+	WORD $0x4e29d484 // FADD v4 v4 v9
+	FMOVQ 80(R7), F9
+	WORD $0x4e29d4a5 // FADD v5 v5 v9
+	FMOVQ 96(R7), F9
+	WORD $0x4e29d4c6 // FADD v6 v6 v9
+	FMOVQ 112(R7), F9
+	WORD $0x4e29d4e7 // FADD v7 v7 v9
+	FMOVQ 128(R7), F9
+	WORD $0x4e29d508 // FADD v8 v8 v9
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	VMOVI $0, V8.B16
+	ADD $128, R2, R4
+	VLD1 (R4), V8.S[0]
+	CMP $1, R1
+	BEQ moved86
+	ADD $132, R2, R4
+	VLD1 (R4), V8.S[1]
+	CMP $2, R1
+	BEQ moved86
+	ADD $136, R2, R4
+	VLD1 (R4), V8.S[2]
+	CMP $3, R1
+	BEQ moved86
+	ADD $140, R2, R4
+	VLD1 (R4), V8.S[3]
+
+moved86:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d400 // FADD v0 v0 v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d421 // FADD v1 v1 v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e29d442 // FADD v2 v2 v9
+	FMOVQ 48(R7), F9
+	WORD $0x4e29d463 // FADD v3 v3 v9
+	FMOVQ 64(R7), F9
+	WORD $0x4e29d484 // FADD v4 v4 v9
+	FMOVQ 80(R7), F9
+	WORD $0x4e29d4a5 // FADD v5 v5 v9
+	FMOVQ 96(R7), F9
+	WORD $0x4e29d4c6 // FADD v6 v6 v9
+	FMOVQ 112(R7), F9
+	WORD $0x4e29d4e7 // FADD v7 v7 v9
+	VMOVI $0, V9.B16
+	ADD $128, R7, R8
+	VLD1 (R8), V9.S[0]
+	CMP $1, R1
+	BEQ moved124
+	ADD $132, R7, R8
+	VLD1 (R8), V9.S[1]
+	CMP $2, R1
+	BEQ moved124
+	ADD $136, R7, R8
+	VLD1 (R8), V9.S[2]
+	CMP $3, R1
+	BEQ moved124
+	ADD $140, R7, R8
+	VLD1 (R8), V9.S[3]
+
+moved124:
+	WORD $0x4e29d508 // FADD v8 v8 v9
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	ADD $128, R0, R4
+	VST1 V8.S[0], (R4)
+	CMP $1, R1
+	BEQ moved153
+	ADD $132, R0, R4
+	VST1 V8.S[1], (R4)
+	CMP $2, R1
+	BEQ moved153
+	ADD $136, R0, R4
+	VST1 V8.S[2], (R4)
+	CMP $3, R1
+	BEQ moved153
+	ADD $140, R0, R4
+	VST1 V8.S[3], (R4)
+
+moved153:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx10(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx10(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad400 // FADD v0 v0 v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad421 // FADD v1 v1 v10
+	FMOVQ 32(R7), F10
+	WORD $0x4e2ad442 // FADD v2 v2 v10
+	FMOVQ 48(R7), F10
+	WORD $0x4e2ad463 // FADD v3 v3 v10
+	FMOVQ 64(R7), F10
+	WORD $0x4e2ad484 // FADD v4 v4 v10
+	FMOVQ 80(R7), F10
+	WORD $0x4e2ad4a5 // FADD v5 v5 v10
+	FMOVQ 96(R7), F10
+	WORD $0x4e2ad4c6 // FADD v6 v6 v10
+	FMOVQ 112(R7), F10
+	WORD $0x4e2ad4e7 // FADD v7 v7 v10
+	FMOVQ 128(R7), F10
+	WORD $0x4e2ad508 // FADD v8 v8 v10
+	FMOVQ 144(R7), F10
+	WORD $0x4e2ad529 // FADD v9 v9 v10
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	VMOVI $0, V9.B16
+	ADD $144, R2, R4
+	VLD1 (R4), V9.S[0]
+	CMP $1, R1
+	BEQ moved91
+	ADD $148, R2, R4
+	VLD1 (R4), V9.S[1]
+	CMP $2, R1
+	BEQ moved91
+	ADD $152, R2, R4
+	VLD1 (R4), V9.S[2]
+	CMP $3, R1
+	BEQ moved91
+	ADD $156, R2, R4
+	VLD1 (R4), V9.S[3]
+
+moved91:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad400 // FADD v0 v0 v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad421 // FADD v1 v1 v10
+	FMOVQ 32(R7), F10
+	WORD $0x4e2ad442 // FADD v2 v2 v10
+	FMOVQ 48(R7), F10
+	WORD $0x4e2ad463 // FADD v3 v3 v10
+	FMOVQ 64(R7), F10
+	WORD $0x4e2ad484 // FADD v4 v4 v10
+	FMOVQ 80(R7), F10
+	WORD $0x4e2ad4a5 // FADD v5 v5 v10
+	FMOVQ 96(R7), F10
+	WORD $0x4e2ad4c6 // FADD v6 v6 v10
+	FMOVQ 112(R7), F10
+	WORD $0x4e2ad4e7 // FADD v7 v7 v10
+	FMOVQ 128(R7), F10
+	WORD $0x4e2ad508 // FADD v8 v8 v10
+	VMOVI $0, V10.B16
+	ADD $144, R7, R8
+	VLD1 (R8), V10.S[0]
+	CMP $1, R1
+	BEQ moved131
+	ADD $148, R7, R8
+	VLD1 (R8), V10.S[1]
+	CMP $2, R1
+	BEQ moved131
+	ADD $152, R7, R8
+	VLD1 (R8), V10.S[2]
+	CMP $3, R1
+	BEQ moved131
+	ADD $156, R7, R8
+	VLD1 (R8), V10.S[3]
+
+moved131:
+	WORD $0x4e2ad529 // FADD v9 v9 v10
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	ADD $144, R0, R4
+	VST1 V9.S[0], (R4)
+	CMP $1, R1
+	BEQ moved161
+	ADD $148, R0, R4
+	VST1 V9.S[1], (R4)
+	CMP $2, R1
+	BEQ moved161
+	ADD $152, R0, R4
+	VST1 V9.S[2], (R4)
+	CMP $3, R1
+	BEQ moved161
+	ADD $156, R0, R4
+	VST1 V9.S[3], (R4)
+
+moved161:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx11(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx11(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2bd400 // FADD v0 v0 v11
+	FMOVQ 16(R7), F11
+	WORD $0x4e2bd421 // FADD v1 v1 v11
+	FMOVQ 32(R7), F11
+	WORD $0x4e2bd442 // FADD v2 v2 v11
+	FMOVQ 48(R7), F11
+	WORD $0x4e2bd463 // FADD v3 v3 v11
+	FMOVQ 64(R7), F11
+	WORD $0x4e2bd484 // FADD v4 v4 v11
+	FMOVQ 80(R7), F11
+	WORD $0x4e2bd4a5 // FADD v5 v5 v11
+	FMOVQ 96(R7), F11
+	WORD $0x4e2bd4c6 // FADD v6 v6 v11
+	FMOVQ 112(R7), F11
+	WORD $0x4e2bd4e7 // FADD v7 v7 v11
+	FMOVQ 128(R7), F11
+	WORD $0x4e2bd508 // FADD v8 v8 v11
+	FMOVQ 144(R7), F11
+	WORD $0x4e2bd529 // FADD v9 v9 v11
+	FMOVQ 160(R7), F11
+	WORD $0x4e2bd54a // FADD v10 v10 v11
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	VMOVI $0, V10.B16
+	ADD $160, R2, R4
+	VLD1 (R4), V10.S[0]
+	CMP $1, R1
+	BEQ moved96
+	ADD $164, R2, R4
+	VLD1 (R4), V10.S[1]
+	CMP $2, R1
+	BEQ moved96
+	ADD $168, R2, R4
+	VLD1 (R4), V10.S[2]
+	CMP $3, R1
+	BEQ moved96
+	ADD $172, R2, R4
+	VLD1 (R4), V10.S[3]
+
+moved96:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2bd400 // FADD v0 v0 v11
+	FMOVQ 16(R7), F11
+	WORD $0x4e2bd421 // FADD v1 v1 v11
+	FMOVQ 32(R7), F11
+	WORD $0x4e2bd442 // FADD v2 v2 v11
+	FMOVQ 48(R7), F11
+	WORD $0x4e2bd463 // FADD v3 v3 v11
+	FMOVQ 64(R7), F11
+	WORD $0x4e2bd484 // FADD v4 v4 v11
+	FMOVQ 80(R7), F11
+	WORD $0x4e2bd4a5 // FADD v5 v5 v11
+	FMOVQ 96(R7), F11
+	WORD $0x4e2bd4c6 // FADD v6 v6 v11
+	FMOVQ 112(R7), F11
+	WORD $0x4e2bd4e7 // FADD v7 v7 v11
+	FMOVQ 128(R7), F11
+	WORD $0x4e2bd508 // FADD v8 v8 v11
+	FMOVQ 144(R7), F11
+	WORD $0x4e2bd529 // FADD v9 v9 v11
+	VMOVI $0, V11.B16
+	ADD $160, R7, R8
+	VLD1 (R8), V11.S[0]
+	CMP $1, R1
+	BEQ moved138
+	ADD $164, R7, R8
+	VLD1 (R8), V11.S[1]
+	CMP $2, R1
+	BEQ moved138
+	ADD $168, R7, R8
+	VLD1 (R8), V11.S[2]
+	CMP $3, R1
+	BEQ moved138
+	ADD $172, R7, R8
+	VLD1 (R8), V11.S[3]
+
+moved138:
+	WORD $0x4e2bd54a // FADD v10 v10 v11
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	ADD $160, R0, R4
+	VST1 V10.S[0], (R4)
+	CMP $1, R1
+	BEQ moved169
+	ADD $164, R0, R4
+	VST1 V10.S[1], (R4)
+	CMP $2, R1
+	BEQ moved169
+	ADD $168, R0, R4
+	VST1 V10.S[2], (R4)
+	CMP $3, R1
+	BEQ moved169
+	ADD $172, R0, R4
+	VST1 V10.S[3], (R4)
+
+moved169:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx12(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx12(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // FADD v0 v0 v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // FADD v1 v1 v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd442 // FADD v2 v2 v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e2cd463 // FADD v3 v3 v12
+	FMOVQ 64(R7), F12
+	WORD $0x4e2cd484 // FADD v4 v4 v12
+	FMOVQ 80(R7), F12
+	WORD $0x4e2cd4a5 // FADD v5 v5 v12
+	FMOVQ 96(R7), F12
+	WORD $0x4e2cd4c6 // FADD v6 v6 v12
+	FMOVQ 112(R7), F12
+	WORD $0x4e2cd4e7 // FADD v7 v7 v12
+	FMOVQ 128(R7), F12
+	WORD $0x4e2cd508 // FADD v8 v8 v12
+	FMOVQ 144(R7), F12
+	WORD $0x4e2cd529 // FADD v9 v9 v12
+	FMOVQ 160(R7), F12
+	WORD $0x4e2cd54a // FADD v10 v10 v12
+	FMOVQ 176(R7), F12
+	WORD $0x4e2cd56b // FADD v11 v11 v12
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	VMOVI $0, V11.B16
+	ADD $176, R2, R4
+	VLD1 (R4), V11.S[0]
+	CMP $1, R1
+	BEQ moved101
+	ADD $180, R2, R4
+	VLD1 (R4), V11.S[1]
+	CMP $2, R1
+	BEQ moved101
+	ADD $184, R2, R4
+	VLD1 (R4), V11.S[2]
+	CMP $3, R1
+	BEQ moved101
+	ADD $188, R2, R4
+	VLD1 (R4), V11.S[3]
+
+moved101:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // FADD v0 v0 v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // FADD v1 v1 v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd442 // FADD v2 v2 v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e2cd463 // FADD v3 v3 v12
+	FMOVQ 64(R7), F12
+	WORD $0x4e2cd484 // FADD v4 v4 v12
+	FMOVQ 80(R7), F12
+	WORD $0x4e2cd4a5 // FADD v5 v5 v12
+	FMOVQ 96(R7), F12
+	WORD $0x4e2cd4c6 // FADD v6 v6 v12
+	FMOVQ 112(R7), F12
+	WORD $0x4e2cd4e7 // FADD v7 v7 v12
+	FMOVQ 128(R7), F12
+	WORD $0x4e2cd508 // FADD v8 v8 v12
+	FMOVQ 144(R7), F12
+	WORD $0x4e2cd529 // FADD v9 v9 v12
+	FMOVQ 160(R7), F12
+	WORD $0x4e2cd54a // FADD v10 v10 v12
+	VMOVI $0, V12.B16
+	ADD $176, R7, R8
+	VLD1 (R8), V12.S[0]
+	CMP $1, R1
+	BEQ moved145
+	ADD $180, R7, R8
+	VLD1 (R8), V12.S[1]
+	CMP $2, R1
+	BEQ moved145
+	ADD $184, R7, R8
+	VLD1 (R8), V12.S[2]
+	CMP $3, R1
+	BEQ moved145
+	ADD $188, R7, R8
+	VLD1 (R8), V12.S[3]
+
+moved145:
+	WORD $0x4e2cd56b // FADD v11 v11 v12
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	ADD $176, R0, R4
+	VST1 V11.S[0], (R4)
+	CMP $1, R1
+	BEQ moved177
+	ADD $180, R0, R4
+	VST1 V11.S[1], (R4)
+	CMP $2, R1
+	BEQ moved177
+	ADD $184, R0, R4
+	VST1 V11.S[2], (R4)
+	CMP $3, R1
+	BEQ moved177
+	ADD $188, R0, R4
+	VST1 V11.S[3], (R4)
+
+moved177:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx13(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx13(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F13
+	WORD $0x4e2dd400 // FADD v0 v0 v13
+	FMOVQ 16(R7), F13
+	WORD $0x4e2dd421 // FADD v1 v1 v13
+	FMOVQ 32(R7), F13
+	WORD $0x4e2dd442 // FADD v2 v2 v13
+	FMOVQ 48(R7), F13
+	WORD $0x4e2dd463 // FADD v3 v3 v13
+	FMOVQ 64(R7), F13
+	WORD $0x4e2dd484 // FADD v4 v4 v13
+	FMOVQ 80(R7), F13
+	WORD $0x4e2dd4a5 // FADD v5 v5 v13
+	FMOVQ 96(R7), F13
+	WORD $0x4e2dd4c6 // FADD v6 v6 v13
+	FMOVQ 112(R7), F13
+	WORD $0x4e2dd4e7 // FADD v7 v7 v13
+	FMOVQ 128(R7), F13
+	WORD $0x4e2dd508 // FADD v8 v8 v13
+	FMOVQ 144(R7), F13
+	WORD $0x4e2dd529 // FADD v9 v9 v13
+	FMOVQ 160(R7), F13
+	WORD $0x4e2dd54a // FADD v10 v10 v13
+	FMOVQ 176(R7), F13
+	WORD $0x4e2dd56b // FADD v11 v11 v13
+	FMOVQ 192(R7), F13
+	WORD $0x4e2dd58c // FADD v12 v12 v13
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	VMOVI $0, V12.B16
+	ADD $192, R2, R4
+	VLD1 (R4), V12.S[0]
+	CMP $1, R1
+	BEQ moved106
+	ADD $196, R2, R4
+	VLD1 (R4), V12.S[1]
+	CMP $2, R1
+	BEQ moved106
+	ADD $200, R2, R4
+	VLD1 (R4), V12.S[2]
+	CMP $3, R1
+	BEQ moved106
+	ADD $204, R2, R4
+	VLD1 (R4), V12.S[3]
+
+moved106:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F13
+	WORD $0x4e2dd400 // FADD v0 v0 v13
+	FMOVQ 16(R7), F13
+	WORD $0x4e2dd421 // FADD v1 v1 v13
+	FMOVQ 32(R7), F13
+	WORD $0x4e2dd442 // FADD v2 v2 v13
+	FMOVQ 48(R7), F13
+	WORD $0x4e2dd463 // FADD v3 v3 v13
+	FMOVQ 64(R7), F13
+	WORD $0x4e2dd484 // FADD v4 v4 v13
+	FMOVQ 80(R7), F13
+	WORD $0x4e2dd4a5 // FADD v5 v5 v13
+	FMOVQ 96(R7), F13
+	WORD $0x4e2dd4c6 // FADD v6 v6 v13
+	FMOVQ 112(R7), F13
+	WORD $0x4e2dd4e7 // FADD v7 v7 v13
+	FMOVQ 128(R7), F13
+	WORD $0x4e2dd508 // FADD v8 v8 v13
+	FMOVQ 144(R7), F13
+	WORD $0x4e2dd529 // FADD v9 v9 v13
+	FMOVQ 160(R7), F13
+	WORD $0x4e2dd54a // FADD v10 v10 v13
+	FMOVQ 176(R7), F13
+	WORD $0x4e2dd56b // FADD v11 v11 v13
+	VMOVI $0, V13.B16
+	ADD $192, R7, R8
+	VLD1 (R8), V13.S[0]
+	CMP $1, R1
+	BEQ moved152
+	ADD $196, R7, R8
+	VLD1 (R8), V13.S[1]
+	CMP $2, R1
+	BEQ moved152
+	ADD $200, R7, R8
+	VLD1 (R8), V13.S[2]
+	CMP $3, R1
+	BEQ moved152
+	ADD $204, R7, R8
+	VLD1 (R8), V13.S[3]
+
+moved152:
+	WORD $0x4e2dd58c // FADD v12 v12 v13
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	ADD $192, R0, R4
+	VST1 V12.S[0], (R4)
+	CMP $1, R1
+	BEQ moved185
+	ADD $196, R0, R4
+	VST1 V12.S[1], (R4)
+	CMP $2, R1
+	BEQ moved185
+	ADD $200, R0, R4
+	VST1 V12.S[2], (R4)
+	CMP $3, R1
+	BEQ moved185
+	ADD $204, R0, R4
+	VST1 V12.S[3], (R4)
+
+moved185:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx14(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx14(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e2ed400 // FADD v0 v0 v14
+	FMOVQ 16(R7), F14
+	WORD $0x4e2ed421 // FADD v1 v1 v14
+	FMOVQ 32(R7), F14
+	WORD $0x4e2ed442 // FADD v2 v2 v14
+	FMOVQ 48(R7), F14
+	WORD $0x4e2ed463 // FADD v3 v3 v14
+	FMOVQ 64(R7), F14
+	WORD $0x4e2ed484 // FADD v4 v4 v14
+	FMOVQ 80(R7), F14
+	WORD $0x4e2ed4a5 // FADD v5 v5 v14
+	FMOVQ 96(R7), F14
+	WORD $0x4e2ed4c6 // FADD v6 v6 v14
+	FMOVQ 112(R7), F14
+	WORD $0x4e2ed4e7 // FADD v7 v7 v14
+	FMOVQ 128(R7), F14
+	WORD $0x4e2ed508 // FADD v8 v8 v14
+	FMOVQ 144(R7), F14
+	WORD $0x4e2ed529 // FADD v9 v9 v14
+	FMOVQ 160(R7), F14
+	WORD $0x4e2ed54a // FADD v10 v10 v14
+	FMOVQ 176(R7), F14
+	WORD $0x4e2ed56b // FADD v11 v11 v14
+	FMOVQ 192(R7), F14
+	WORD $0x4e2ed58c // FADD v12 v12 v14
+	FMOVQ 208(R7), F14
+	WORD $0x4e2ed5ad // FADD v13 v13 v14
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	VMOVI $0, V13.B16
+	ADD $208, R2, R4
+	VLD1 (R4), V13.S[0]
+	CMP $1, R1
+	BEQ moved111
+	ADD $212, R2, R4
+	VLD1 (R4), V13.S[1]
+	CMP $2, R1
+	BEQ moved111
+	ADD $216, R2, R4
+	VLD1 (R4), V13.S[2]
+	CMP $3, R1
+	BEQ moved111
+	ADD $220, R2, R4
+	VLD1 (R4), V13.S[3]
+
+moved111:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e2ed400 // FADD v0 v0 v14
+	FMOVQ 16(R7), F14
+	WORD $0x4e2ed421 // FADD v1 v1 v14
+	FMOVQ 32(R7), F14
+	WORD $0x4e2ed442 // FADD v2 v2 v14
+	FMOVQ 48(R7), F14
+	WORD $0x4e2ed463 // FADD v3 v3 v14
+	FMOVQ 64(R7), F14
+	WORD $0x4e2ed484 // FADD v4 v4 v14
+	FMOVQ 80(R7), F14
+	WORD $0x4e2ed4a5 // FADD v5 v5 v14
+	FMOVQ 96(R7), F14
+	WORD $0x4e2ed4c6 // FADD v6 v6 v14
+	FMOVQ 112(R7), F14
+	WORD $0x4e2ed4e7 // FADD v7 v7 v14
+	FMOVQ 128(R7), F14
+	WORD $0x4e2ed508 // FADD v8 v8 v14
+	FMOVQ 144(R7), F14
+	WORD $0x4e2ed529 // FADD v9 v9 v14
+	FMOVQ 160(R7), F14
+	WORD $0x4e2ed54a // FADD v10 v10 v14
+	FMOVQ 176(R7), F14
+	WORD $0x4e2ed56b // FADD v11 v11 v14
+	FMOVQ 192(R7), F14
+	WORD $0x4e2ed58c // FADD v12 v12 v14
+	VMOVI $0, V14.B16
+	ADD $208, R7, R8
+	VLD1 (R8), V14.S[0]
+	CMP $1, R1
+	BEQ moved159
+	ADD $212, R7, R8
+	VLD1 (R8), V14.S[1]
+	CMP $2, R1
+	BEQ moved159
+	ADD $216, R7, R8
+	VLD1 (R8), V14.S[2]
+	CMP $3, R1
+	BEQ moved159
+	ADD $220, R7, R8
+	VLD1 (R8), V14.S[3]
+
+moved159:
+	WORD $0x4e2ed5ad // FADD v13 v13 v14
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	ADD $208, R0, R4
+	VST1 V13.S[0], (R4)
+	CMP $1, R1
+	BEQ moved193
+	ADD $212, R0, R4
+	VST1 V13.S[1], (R4)
+	CMP $2, R1
+	BEQ moved193
+	ADD $216, R0, R4
+	VST1 V13.S[2], (R4)
+	CMP $3, R1
+	BEQ moved193
+	ADD $220, R0, R4
+	VST1 V13.S[3], (R4)
+
+moved193:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx15(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx15(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd400 // FADD v0 v0 v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd421 // FADD v1 v1 v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd442 // FADD v2 v2 v15
+	FMOVQ 48(R7), F15
+	WORD $0x4e2fd463 // FADD v3 v3 v15
+	FMOVQ 64(R7), F15
+	WORD $0x4e2fd484 // FADD v4 v4 v15
+	FMOVQ 80(R7), F15
+	WORD $0x4e2fd4a5 // FADD v5 v5 v15
+	FMOVQ 96(R7), F15
+	WORD $0x4e2fd4c6 // FADD v6 v6 v15
+	FMOVQ 112(R7), F15
+	WORD $0x4e2fd4e7 // FADD v7 v7 v15
+	FMOVQ 128(R7), F15
+	WORD $0x4e2fd508 // FADD v8 v8 v15
+	FMOVQ 144(R7), F15
+	WORD $0x4e2fd529 // FADD v9 v9 v15
+	FMOVQ 160(R7), F15
+	WORD $0x4e2fd54a // FADD v10 v10 v15
+	FMOVQ 176(R7), F15
+	WORD $0x4e2fd56b // FADD v11 v11 v15
+	FMOVQ 192(R7), F15
+	WORD $0x4e2fd58c // FADD v12 v12 v15
+	FMOVQ 208(R7), F15
+	WORD $0x4e2fd5ad // FADD v13 v13 v15
+	FMOVQ 224(R7), F15
+	WORD $0x4e2fd5ce // FADD v14 v14 v15
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	VMOVI $0, V14.B16
+	ADD $224, R2, R4
+	VLD1 (R4), V14.S[0]
+	CMP $1, R1
+	BEQ moved116
+	ADD $228, R2, R4
+	VLD1 (R4), V14.S[1]
+	CMP $2, R1
+	BEQ moved116
+	ADD $232, R2, R4
+	VLD1 (R4), V14.S[2]
+	CMP $3, R1
+	BEQ moved116
+	ADD $236, R2, R4
+	VLD1 (R4), V14.S[3]
+
+moved116:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd400 // FADD v0 v0 v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd421 // FADD v1 v1 v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd442 // FADD v2 v2 v15
+	FMOVQ 48(R7), F15
+	WORD $0x4e2fd463 // FADD v3 v3 v15
+	FMOVQ 64(R7), F15
+	WORD $0x4e2fd484 // FADD v4 v4 v15
+	FMOVQ 80(R7), F15
+	WORD $0x4e2fd4a5 // FADD v5 v5 v15
+	FMOVQ 96(R7), F15
+	WORD $0x4e2fd4c6 // FADD v6 v6 v15
+	FMOVQ 112(R7), F15
+	WORD $0x4e2fd4e7 // FADD v7 v7 v15
+	FMOVQ 128(R7), F15
+	WORD $0x4e2fd508 // FADD v8 v8 v15
+	FMOVQ 144(R7), F15
+	WORD $0x4e2fd529 // FADD v9 v9 v15
+	FMOVQ 160(R7), F15
+	WORD $0x4e2fd54a // FADD v10 v10 v15
+	FMOVQ 176(R7), F15
+	WORD $0x4e2fd56b // FADD v11 v11 v15
+	FMOVQ 192(R7), F15
+	WORD $0x4e2fd58c // FADD v12 v12 v15
+	FMOVQ 208(R7), F15
+	WORD $0x4e2fd5ad // FADD v13 v13 v15
+	VMOVI $0, V15.B16
+	ADD $224, R7, R8
+	VLD1 (R8), V15.S[0]
+	CMP $1, R1
+	BEQ moved166
+	ADD $228, R7, R8
+	VLD1 (R8), V15.S[1]
+	CMP $2, R1
+	BEQ moved166
+	ADD $232, R7, R8
+	VLD1 (R8), V15.S[2]
+	CMP $3, R1
+	BEQ moved166
+	ADD $236, R7, R8
+	VLD1 (R8), V15.S[3]
+
+moved166:
+	WORD $0x4e2fd5ce // FADD v14 v14 v15
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	ADD $224, R0, R4
+	VST1 V14.S[0], (R4)
+	CMP $1, R1
+	BEQ moved201
+	ADD $228, R0, R4
+	VST1 V14.S[1], (R4)
+	CMP $2, R1
+	BEQ moved201
+	ADD $232, R0, R4
+	VST1 V14.S[2], (R4)
+	CMP $3, R1
+	BEQ moved201
+	ADD $236, R0, R4
+	VST1 V14.S[3], (R4)
+
+moved201:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx16(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx16(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
 	MOVD 0(R4), R7
 	ADD R5, R7
 	FMOVQ 0(R7), F16
@@ -21350,163 +24015,1225 @@ loop4:
 	WORD $0x4e30d5ce // FADD v14 v14 v16
 	FMOVQ 240(R7), F16
 	WORD $0x4e30d5ef // FADD v15 v15 v16
-	MOVD xStep+24(FP), R7
+	MOVD xStep+32(FP), R7
 	ADD R7, R5
 	ADD $24, R4
 	SUBS $1, R6
-	BNE loop4
-	ADD R2<<2, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F1, 16(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F2, 32(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F3, 48(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F4, 64(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F5, 80(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F6, 96(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F7, 112(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F8, 128(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F9, 144(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F10, 160(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F11, 176(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F12, 192(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F13, 208(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F14, 224(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F15, 240(R4)
-	ADD $64, R2
-	CMP R3, R2
-	BLT loop3
-
-done2:
-	MOVD n+56(FP), R3
-	SUB $3, R3
-	CMP R3, R2
-	BGE done5
-
-loop6:
-	ADD R2<<2, R1, R4
-	FMOVQ 0(R4), F0
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
 	MOVD x+16(FP), R4
-	MOVD R2, R5
-	LSL $2, R5
-	MOVD width+32(FP), R6
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
 
-loop7:
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	VMOVI $0, V15.B16
+	ADD $240, R2, R4
+	VLD1 (R4), V15.S[0]
+	CMP $1, R1
+	BEQ moved121
+	ADD $244, R2, R4
+	VLD1 (R4), V15.S[1]
+	CMP $2, R1
+	BEQ moved121
+	ADD $248, R2, R4
+	VLD1 (R4), V15.S[2]
+	CMP $3, R1
+	BEQ moved121
+	ADD $252, R2, R4
+	VLD1 (R4), V15.S[3]
+
+moved121:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
 	MOVD 0(R4), R7
 	ADD R5, R7
-	FMOVQ 0(R7), F1
-	WORD $0x4e21d400 // FADD v0 v0 v1
-	MOVD xStep+24(FP), R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d400 // FADD v0 v0 v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d421 // FADD v1 v1 v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d442 // FADD v2 v2 v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e30d463 // FADD v3 v3 v16
+	FMOVQ 64(R7), F16
+	WORD $0x4e30d484 // FADD v4 v4 v16
+	FMOVQ 80(R7), F16
+	WORD $0x4e30d4a5 // FADD v5 v5 v16
+	FMOVQ 96(R7), F16
+	WORD $0x4e30d4c6 // FADD v6 v6 v16
+	FMOVQ 112(R7), F16
+	WORD $0x4e30d4e7 // FADD v7 v7 v16
+	FMOVQ 128(R7), F16
+	WORD $0x4e30d508 // FADD v8 v8 v16
+	FMOVQ 144(R7), F16
+	WORD $0x4e30d529 // FADD v9 v9 v16
+	FMOVQ 160(R7), F16
+	WORD $0x4e30d54a // FADD v10 v10 v16
+	FMOVQ 176(R7), F16
+	WORD $0x4e30d56b // FADD v11 v11 v16
+	FMOVQ 192(R7), F16
+	WORD $0x4e30d58c // FADD v12 v12 v16
+	FMOVQ 208(R7), F16
+	WORD $0x4e30d5ad // FADD v13 v13 v16
+	FMOVQ 224(R7), F16
+	WORD $0x4e30d5ce // FADD v14 v14 v16
+	VMOVI $0, V16.B16
+	ADD $240, R7, R8
+	VLD1 (R8), V16.S[0]
+	CMP $1, R1
+	BEQ moved173
+	ADD $244, R7, R8
+	VLD1 (R8), V16.S[1]
+	CMP $2, R1
+	BEQ moved173
+	ADD $248, R7, R8
+	VLD1 (R8), V16.S[2]
+	CMP $3, R1
+	BEQ moved173
+	ADD $252, R7, R8
+	VLD1 (R8), V16.S[3]
+
+moved173:
+	WORD $0x4e30d5ef // FADD v15 v15 v16
+	MOVD xStep+32(FP), R7
 	ADD R7, R5
 	ADD $24, R4
 	SUBS $1, R6
-	BNE loop7
-	ADD R2<<2, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD $4, R2
-	CMP R3, R2
-	BLT loop6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	ADD $240, R0, R4
+	VST1 V15.S[0], (R4)
+	CMP $1, R1
+	BEQ moved209
+	ADD $244, R0, R4
+	VST1 V15.S[1], (R4)
+	CMP $2, R1
+	BEQ moved209
+	ADD $248, R0, R4
+	VST1 V15.S[2], (R4)
+	CMP $3, R1
+	BEQ moved209
+	ADD $252, R0, R4
+	VST1 V15.S[3], (R4)
 
-done5:
-	MOVD n+56(FP), R3
-	SUB R2, R3
-	CMP $0, R3
-	BEQ done8
-	MOVD R3, R4
-	VMOVI $0, V0.B16
-	ADD R2<<2, R1, R3
-	VLD1 (R3), V0.S[0]
-	CMP $1, R4
-	BEQ moved160
-	ADD R2<<2, R1, R3
-	ADD $4, R3, R5
-	VLD1 (R5), V0.S[1]
-	CMP $2, R4
-	BEQ moved160
-	ADD R2<<2, R1, R3
-	ADD $8, R3, R5
-	VLD1 (R5), V0.S[2]
-	CMP $3, R4
-	BEQ moved160
-	ADD R2<<2, R1, R3
-	ADD $12, R3, R5
-	VLD1 (R5), V0.S[3]
+moved209:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
 
-moved160:
-	MOVD x+16(FP), R3
-	MOVD R2, R5
-	LSL $2, R5
-	MOVD width+32(FP), R6
+// func sumDiagonalsNEONx17(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx17(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
 
-loop9:
-	MOVD 0(R3), R7
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
 	ADD R5, R7
-	VMOVI $0, V1.B16
-	VLD1 (R7), V1.S[0]
-	CMP $1, R4
-	BEQ moved186
-	ADD $4, R7, R8
-	VLD1 (R8), V1.S[1]
-	CMP $2, R4
-	BEQ moved186
-	ADD $8, R7, R8
-	VLD1 (R8), V1.S[2]
-	CMP $3, R4
-	BEQ moved186
-	ADD $12, R7, R8
-	VLD1 (R8), V1.S[3]
-
-moved186:
-	WORD $0x4e21d400 // FADD v0 v0 v1
-	MOVD xStep+24(FP), R7
+	FMOVQ 0(R7), F17
+	WORD $0x4e31d400 // FADD v0 v0 v17
+	FMOVQ 16(R7), F17
+	WORD $0x4e31d421 // FADD v1 v1 v17
+	FMOVQ 32(R7), F17
+	WORD $0x4e31d442 // FADD v2 v2 v17
+	FMOVQ 48(R7), F17
+	WORD $0x4e31d463 // FADD v3 v3 v17
+	FMOVQ 64(R7), F17
+	WORD $0x4e31d484 // FADD v4 v4 v17
+	FMOVQ 80(R7), F17
+	WORD $0x4e31d4a5 // FADD v5 v5 v17
+	FMOVQ 96(R7), F17
+	WORD $0x4e31d4c6 // FADD v6 v6 v17
+	FMOVQ 112(R7), F17
+	WORD $0x4e31d4e7 // FADD v7 v7 v17
+	FMOVQ 128(R7), F17
+	WORD $0x4e31d508 // FADD v8 v8 v17
+	FMOVQ 144(R7), F17
+	WORD $0x4e31d529 // FADD v9 v9 v17
+	FMOVQ 160(R7), F17
+	WORD $0x4e31d54a // FADD v10 v10 v17
+	FMOVQ 176(R7), F17
+	WORD $0x4e31d56b // FADD v11 v11 v17
+	FMOVQ 192(R7), F17
+	WORD $0x4e31d58c // FADD v12 v12 v17
+	FMOVQ 208(R7), F17
+	WORD $0x4e31d5ad // FADD v13 v13 v17
+	FMOVQ 224(R7), F17
+	WORD $0x4e31d5ce // FADD v14 v14 v17
+	FMOVQ 240(R7), F17
+	WORD $0x4e31d5ef // FADD v15 v15 v17
+	FMOVQ 256(R7), F17
+	WORD $0x4e31d610 // FADD v16 v16 v17
+	MOVD xStep+32(FP), R7
 	ADD R7, R5
-	ADD $24, R3
+	ADD $24, R4
 	SUBS $1, R6
-	BNE loop9
-	ADD R2<<2, R0, R3
-	VST1 V0.S[0], (R3)
-	CMP $1, R4
-	BEQ moved206
-	ADD R2<<2, R0, R3
-	ADD $4, R3, R5
-	VST1 V0.S[1], (R5)
-	CMP $2, R4
-	BEQ moved206
-	ADD R2<<2, R0, R3
-	ADD $8, R3, R5
-	VST1 V0.S[2], (R5)
-	CMP $3, R4
-	BEQ moved206
-	ADD R2<<2, R0, R3
-	ADD $12, R3, R2
-	VST1 V0.S[3], (R2)
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	FMOVQ F16, 256(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
 
-moved206:
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
 
-done8:
-	MOVD yStride+8(FP), R2
-	ADD R2, R0
-	MOVD x+16(FP), R2
-	ADD $24, R2
-	MOVD R2, x+16(FP)
-	MOVD outputs+48(FP), R2
-	SUBS $1, R2
-	MOVD R2, outputs+48(FP)
-	BNE loop1
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	VMOVI $0, V16.B16
+	ADD $256, R2, R4
+	VLD1 (R4), V16.S[0]
+	CMP $1, R1
+	BEQ moved126
+	ADD $260, R2, R4
+	VLD1 (R4), V16.S[1]
+	CMP $2, R1
+	BEQ moved126
+	ADD $264, R2, R4
+	VLD1 (R4), V16.S[2]
+	CMP $3, R1
+	BEQ moved126
+	ADD $268, R2, R4
+	VLD1 (R4), V16.S[3]
+
+moved126:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F17
+	WORD $0x4e31d400 // FADD v0 v0 v17
+	FMOVQ 16(R7), F17
+	WORD $0x4e31d421 // FADD v1 v1 v17
+	FMOVQ 32(R7), F17
+	WORD $0x4e31d442 // FADD v2 v2 v17
+	FMOVQ 48(R7), F17
+	WORD $0x4e31d463 // FADD v3 v3 v17
+	FMOVQ 64(R7), F17
+	WORD $0x4e31d484 // FADD v4 v4 v17
+	FMOVQ 80(R7), F17
+	WORD $0x4e31d4a5 // FADD v5 v5 v17
+	FMOVQ 96(R7), F17
+	WORD $0x4e31d4c6 // FADD v6 v6 v17
+	FMOVQ 112(R7), F17
+	WORD $0x4e31d4e7 // FADD v7 v7 v17
+	FMOVQ 128(R7), F17
+	WORD $0x4e31d508 // FADD v8 v8 v17
+	FMOVQ 144(R7), F17
+	WORD $0x4e31d529 // FADD v9 v9 v17
+	FMOVQ 160(R7), F17
+	WORD $0x4e31d54a // FADD v10 v10 v17
+	FMOVQ 176(R7), F17
+	WORD $0x4e31d56b // FADD v11 v11 v17
+	FMOVQ 192(R7), F17
+	WORD $0x4e31d58c // FADD v12 v12 v17
+	FMOVQ 208(R7), F17
+	WORD $0x4e31d5ad // FADD v13 v13 v17
+	FMOVQ 224(R7), F17
+	WORD $0x4e31d5ce // FADD v14 v14 v17
+	FMOVQ 240(R7), F17
+	WORD $0x4e31d5ef // FADD v15 v15 v17
+	VMOVI $0, V17.B16
+	ADD $256, R7, R8
+	VLD1 (R8), V17.S[0]
+	CMP $1, R1
+	BEQ moved180
+	ADD $260, R7, R8
+	VLD1 (R8), V17.S[1]
+	CMP $2, R1
+	BEQ moved180
+	ADD $264, R7, R8
+	VLD1 (R8), V17.S[2]
+	CMP $3, R1
+	BEQ moved180
+	ADD $268, R7, R8
+	VLD1 (R8), V17.S[3]
+
+moved180:
+	WORD $0x4e31d610 // FADD v16 v16 v17
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	ADD $256, R0, R4
+	VST1 V16.S[0], (R4)
+	CMP $1, R1
+	BEQ moved217
+	ADD $260, R0, R4
+	VST1 V16.S[1], (R4)
+	CMP $2, R1
+	BEQ moved217
+	ADD $264, R0, R4
+	VST1 V16.S[2], (R4)
+	CMP $3, R1
+	BEQ moved217
+	ADD $268, R0, R4
+	VST1 V16.S[3], (R4)
+
+moved217:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx18(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx18(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	FMOVQ 272(R2), F17
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d400 // FADD v0 v0 v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d421 // FADD v1 v1 v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d442 // FADD v2 v2 v18
+	FMOVQ 48(R7), F18
+	WORD $0x4e32d463 // FADD v3 v3 v18
+	FMOVQ 64(R7), F18
+	WORD $0x4e32d484 // FADD v4 v4 v18
+	FMOVQ 80(R7), F18
+	WORD $0x4e32d4a5 // FADD v5 v5 v18
+	FMOVQ 96(R7), F18
+	WORD $0x4e32d4c6 // FADD v6 v6 v18
+	FMOVQ 112(R7), F18
+	WORD $0x4e32d4e7 // FADD v7 v7 v18
+	FMOVQ 128(R7), F18
+	WORD $0x4e32d508 // FADD v8 v8 v18
+	FMOVQ 144(R7), F18
+	WORD $0x4e32d529 // FADD v9 v9 v18
+	FMOVQ 160(R7), F18
+	WORD $0x4e32d54a // FADD v10 v10 v18
+	FMOVQ 176(R7), F18
+	WORD $0x4e32d56b // FADD v11 v11 v18
+	FMOVQ 192(R7), F18
+	WORD $0x4e32d58c // FADD v12 v12 v18
+	FMOVQ 208(R7), F18
+	WORD $0x4e32d5ad // FADD v13 v13 v18
+	FMOVQ 224(R7), F18
+	WORD $0x4e32d5ce // FADD v14 v14 v18
+	FMOVQ 240(R7), F18
+	WORD $0x4e32d5ef // FADD v15 v15 v18
+	FMOVQ 256(R7), F18
+	WORD $0x4e32d610 // FADD v16 v16 v18
+	FMOVQ 272(R7), F18
+	WORD $0x4e32d631 // FADD v17 v17 v18
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	FMOVQ F16, 256(R1)
+	FMOVQ F17, 272(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	VMOVI $0, V17.B16
+	ADD $272, R2, R4
+	VLD1 (R4), V17.S[0]
+	CMP $1, R1
+	BEQ moved131
+	ADD $276, R2, R4
+	VLD1 (R4), V17.S[1]
+	CMP $2, R1
+	BEQ moved131
+	ADD $280, R2, R4
+	VLD1 (R4), V17.S[2]
+	CMP $3, R1
+	BEQ moved131
+	ADD $284, R2, R4
+	VLD1 (R4), V17.S[3]
+
+moved131:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d400 // FADD v0 v0 v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d421 // FADD v1 v1 v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d442 // FADD v2 v2 v18
+	FMOVQ 48(R7), F18
+	WORD $0x4e32d463 // FADD v3 v3 v18
+	FMOVQ 64(R7), F18
+	WORD $0x4e32d484 // FADD v4 v4 v18
+	FMOVQ 80(R7), F18
+	WORD $0x4e32d4a5 // FADD v5 v5 v18
+	FMOVQ 96(R7), F18
+	WORD $0x4e32d4c6 // FADD v6 v6 v18
+	FMOVQ 112(R7), F18
+	WORD $0x4e32d4e7 // FADD v7 v7 v18
+	FMOVQ 128(R7), F18
+	WORD $0x4e32d508 // FADD v8 v8 v18
+	FMOVQ 144(R7), F18
+	WORD $0x4e32d529 // FADD v9 v9 v18
+	FMOVQ 160(R7), F18
+	WORD $0x4e32d54a // FADD v10 v10 v18
+	FMOVQ 176(R7), F18
+	WORD $0x4e32d56b // FADD v11 v11 v18
+	FMOVQ 192(R7), F18
+	WORD $0x4e32d58c // FADD v12 v12 v18
+	FMOVQ 208(R7), F18
+	WORD $0x4e32d5ad // FADD v13 v13 v18
+	FMOVQ 224(R7), F18
+	WORD $0x4e32d5ce // FADD v14 v14 v18
+	FMOVQ 240(R7), F18
+	WORD $0x4e32d5ef // FADD v15 v15 v18
+	FMOVQ 256(R7), F18
+	WORD $0x4e32d610 // FADD v16 v16 v18
+	VMOVI $0, V18.B16
+	ADD $272, R7, R8
+	VLD1 (R8), V18.S[0]
+	CMP $1, R1
+	BEQ moved187
+	ADD $276, R7, R8
+	VLD1 (R8), V18.S[1]
+	CMP $2, R1
+	BEQ moved187
+	ADD $280, R7, R8
+	VLD1 (R8), V18.S[2]
+	CMP $3, R1
+	BEQ moved187
+	ADD $284, R7, R8
+	VLD1 (R8), V18.S[3]
+
+moved187:
+	WORD $0x4e32d631 // FADD v17 v17 v18
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	ADD $272, R0, R4
+	VST1 V17.S[0], (R4)
+	CMP $1, R1
+	BEQ moved225
+	ADD $276, R0, R4
+	VST1 V17.S[1], (R4)
+	CMP $2, R1
+	BEQ moved225
+	ADD $280, R0, R4
+	VST1 V17.S[2], (R4)
+	CMP $3, R1
+	BEQ moved225
+	ADD $284, R0, R4
+	VST1 V17.S[3], (R4)
+
+moved225:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx19(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx19(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	FMOVQ 272(R2), F17
+	FMOVQ 288(R2), F18
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F19
+	WORD $0x4e33d400 // FADD v0 v0 v19
+	FMOVQ 16(R7), F19
+	WORD $0x4e33d421 // FADD v1 v1 v19
+	FMOVQ 32(R7), F19
+	WORD $0x4e33d442 // FADD v2 v2 v19
+	FMOVQ 48(R7), F19
+	WORD $0x4e33d463 // FADD v3 v3 v19
+	FMOVQ 64(R7), F19
+	WORD $0x4e33d484 // FADD v4 v4 v19
+	FMOVQ 80(R7), F19
+	WORD $0x4e33d4a5 // FADD v5 v5 v19
+	FMOVQ 96(R7), F19
+	WORD $0x4e33d4c6 // FADD v6 v6 v19
+	FMOVQ 112(R7), F19
+	WORD $0x4e33d4e7 // FADD v7 v7 v19
+	FMOVQ 128(R7), F19
+	WORD $0x4e33d508 // FADD v8 v8 v19
+	FMOVQ 144(R7), F19
+	WORD $0x4e33d529 // FADD v9 v9 v19
+	FMOVQ 160(R7), F19
+	WORD $0x4e33d54a // FADD v10 v10 v19
+	FMOVQ 176(R7), F19
+	WORD $0x4e33d56b // FADD v11 v11 v19
+	FMOVQ 192(R7), F19
+	WORD $0x4e33d58c // FADD v12 v12 v19
+	FMOVQ 208(R7), F19
+	WORD $0x4e33d5ad // FADD v13 v13 v19
+	FMOVQ 224(R7), F19
+	WORD $0x4e33d5ce // FADD v14 v14 v19
+	FMOVQ 240(R7), F19
+	WORD $0x4e33d5ef // FADD v15 v15 v19
+	FMOVQ 256(R7), F19
+	WORD $0x4e33d610 // FADD v16 v16 v19
+	FMOVQ 272(R7), F19
+	WORD $0x4e33d631 // FADD v17 v17 v19
+	FMOVQ 288(R7), F19
+	WORD $0x4e33d652 // FADD v18 v18 v19
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	FMOVQ F16, 256(R1)
+	FMOVQ F17, 272(R1)
+	FMOVQ F18, 288(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	FMOVQ 272(R2), F17
+	VMOVI $0, V18.B16
+	ADD $288, R2, R4
+	VLD1 (R4), V18.S[0]
+	CMP $1, R1
+	BEQ moved136
+	ADD $292, R2, R4
+	VLD1 (R4), V18.S[1]
+	CMP $2, R1
+	BEQ moved136
+	ADD $296, R2, R4
+	VLD1 (R4), V18.S[2]
+	CMP $3, R1
+	BEQ moved136
+	ADD $300, R2, R4
+	VLD1 (R4), V18.S[3]
+
+moved136:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F19
+	WORD $0x4e33d400 // FADD v0 v0 v19
+	FMOVQ 16(R7), F19
+	WORD $0x4e33d421 // FADD v1 v1 v19
+	FMOVQ 32(R7), F19
+	WORD $0x4e33d442 // FADD v2 v2 v19
+	FMOVQ 48(R7), F19
+	WORD $0x4e33d463 // FADD v3 v3 v19
+	FMOVQ 64(R7), F19
+	WORD $0x4e33d484 // FADD v4 v4 v19
+	FMOVQ 80(R7), F19
+	WORD $0x4e33d4a5 // FADD v5 v5 v19
+	FMOVQ 96(R7), F19
+	WORD $0x4e33d4c6 // FADD v6 v6 v19
+	FMOVQ 112(R7), F19
+	WORD $0x4e33d4e7 // FADD v7 v7 v19
+	FMOVQ 128(R7), F19
+	WORD $0x4e33d508 // FADD v8 v8 v19
+	FMOVQ 144(R7), F19
+	WORD $0x4e33d529 // FADD v9 v9 v19
+	FMOVQ 160(R7), F19
+	WORD $0x4e33d54a // FADD v10 v10 v19
+	FMOVQ 176(R7), F19
+	WORD $0x4e33d56b // FADD v11 v11 v19
+	FMOVQ 192(R7), F19
+	WORD $0x4e33d58c // FADD v12 v12 v19
+	FMOVQ 208(R7), F19
+	WORD $0x4e33d5ad // FADD v13 v13 v19
+	FMOVQ 224(R7), F19
+	WORD $0x4e33d5ce // FADD v14 v14 v19
+	FMOVQ 240(R7), F19
+	WORD $0x4e33d5ef // FADD v15 v15 v19
+	FMOVQ 256(R7), F19
+	WORD $0x4e33d610 // FADD v16 v16 v19
+	FMOVQ 272(R7), F19
+	WORD $0x4e33d631 // FADD v17 v17 v19
+	VMOVI $0, V19.B16
+	ADD $288, R7, R8
+	VLD1 (R8), V19.S[0]
+	CMP $1, R1
+	BEQ moved194
+	ADD $292, R7, R8
+	VLD1 (R8), V19.S[1]
+	CMP $2, R1
+	BEQ moved194
+	ADD $296, R7, R8
+	VLD1 (R8), V19.S[2]
+	CMP $3, R1
+	BEQ moved194
+	ADD $300, R7, R8
+	VLD1 (R8), V19.S[3]
+
+moved194:
+	WORD $0x4e33d652 // FADD v18 v18 v19
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	ADD $288, R0, R4
+	VST1 V18.S[0], (R4)
+	CMP $1, R1
+	BEQ moved233
+	ADD $292, R0, R4
+	VST1 V18.S[1], (R4)
+	CMP $2, R1
+	BEQ moved233
+	ADD $296, R0, R4
+	VST1 V18.S[2], (R4)
+	CMP $3, R1
+	BEQ moved233
+	ADD $300, R0, R4
+	VST1 V18.S[3], (R4)
+
+moved233:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
+	RET
+
+// func sumDiagonalsNEONx20(y *float32, yStride int, x *[]float32, skip, xStep, width int, init *float32, outputs, tail int)
+TEXT ·sumDiagonalsNEONx20(SB), NOSPLIT, $0-72
+	MOVD yStride+8(FP), R0
+	LSL $2, R0
+	MOVD R0, yStride+8(FP)
+	MOVD xStep+32(FP), R0
+	LSL $2, R0
+	MOVD R0, xStep+32(FP)
+	MOVD skip+24(FP), R0
+	LSL $2, R0
+	MOVD R0, skip+24(FP)
+	MOVD tail+64(FP), R0
+	CMP $4, R0
+	BNE done1
+	MOVD y+0(FP), R1
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop2:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	FMOVQ 272(R2), F17
+	FMOVQ 288(R2), F18
+	FMOVQ 304(R2), F19
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop3:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d400 // FADD v0 v0 v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d421 // FADD v1 v1 v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d442 // FADD v2 v2 v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d463 // FADD v3 v3 v20
+	FMOVQ 64(R7), F20
+	WORD $0x4e34d484 // FADD v4 v4 v20
+	FMOVQ 80(R7), F20
+	WORD $0x4e34d4a5 // FADD v5 v5 v20
+	FMOVQ 96(R7), F20
+	WORD $0x4e34d4c6 // FADD v6 v6 v20
+	FMOVQ 112(R7), F20
+	WORD $0x4e34d4e7 // FADD v7 v7 v20
+	FMOVQ 128(R7), F20
+	WORD $0x4e34d508 // FADD v8 v8 v20
+	FMOVQ 144(R7), F20
+	WORD $0x4e34d529 // FADD v9 v9 v20
+	FMOVQ 160(R7), F20
+	WORD $0x4e34d54a // FADD v10 v10 v20
+	FMOVQ 176(R7), F20
+	WORD $0x4e34d56b // FADD v11 v11 v20
+	FMOVQ 192(R7), F20
+	WORD $0x4e34d58c // FADD v12 v12 v20
+	FMOVQ 208(R7), F20
+	WORD $0x4e34d5ad // FADD v13 v13 v20
+	FMOVQ 224(R7), F20
+	WORD $0x4e34d5ce // FADD v14 v14 v20
+	FMOVQ 240(R7), F20
+	WORD $0x4e34d5ef // FADD v15 v15 v20
+	FMOVQ 256(R7), F20
+	WORD $0x4e34d610 // FADD v16 v16 v20
+	FMOVQ 272(R7), F20
+	WORD $0x4e34d631 // FADD v17 v17 v20
+	FMOVQ 288(R7), F20
+	WORD $0x4e34d652 // FADD v18 v18 v20
+	FMOVQ 304(R7), F20
+	WORD $0x4e34d673 // FADD v19 v19 v20
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	FMOVQ F16, 256(R1)
+	FMOVQ F17, 272(R1)
+	FMOVQ F18, 288(R1)
+	FMOVQ F19, 304(R1)
+	MOVD yStride+8(FP), R4
+	ADD R4, R1
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop2
+	RET
+
+done1:
+	MOVD R0, R1
+	MOVD y+0(FP), R0
+	MOVD init+48(FP), R2
+	MOVD outputs+56(FP), R3
+
+loop4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ 256(R2), F16
+	FMOVQ 272(R2), F17
+	FMOVQ 288(R2), F18
+	VMOVI $0, V19.B16
+	ADD $304, R2, R4
+	VLD1 (R4), V19.S[0]
+	CMP $1, R1
+	BEQ moved141
+	ADD $308, R2, R4
+	VLD1 (R4), V19.S[1]
+	CMP $2, R1
+	BEQ moved141
+	ADD $312, R2, R4
+	VLD1 (R4), V19.S[2]
+	CMP $3, R1
+	BEQ moved141
+	ADD $316, R2, R4
+	VLD1 (R4), V19.S[3]
+
+moved141:
+	MOVD x+16(FP), R4
+	MOVD skip+24(FP), R5
+	MOVD width+40(FP), R6
+
+loop5:
+	MOVD 0(R4), R7
+	ADD R5, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d400 // FADD v0 v0 v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d421 // FADD v1 v1 v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d442 // FADD v2 v2 v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d463 // FADD v3 v3 v20
+	FMOVQ 64(R7), F20
+	WORD $0x4e34d484 // FADD v4 v4 v20
+	FMOVQ 80(R7), F20
+	WORD $0x4e34d4a5 // FADD v5 v5 v20
+	FMOVQ 96(R7), F20
+	WORD $0x4e34d4c6 // FADD v6 v6 v20
+	FMOVQ 112(R7), F20
+	WORD $0x4e34d4e7 // FADD v7 v7 v20
+	FMOVQ 128(R7), F20
+	WORD $0x4e34d508 // FADD v8 v8 v20
+	FMOVQ 144(R7), F20
+	WORD $0x4e34d529 // FADD v9 v9 v20
+	FMOVQ 160(R7), F20
+	WORD $0x4e34d54a // FADD v10 v10 v20
+	FMOVQ 176(R7), F20
+	WORD $0x4e34d56b // FADD v11 v11 v20
+	FMOVQ 192(R7), F20
+	WORD $0x4e34d58c // FADD v12 v12 v20
+	FMOVQ 208(R7), F20
+	WORD $0x4e34d5ad // FADD v13 v13 v20
+	FMOVQ 224(R7), F20
+	WORD $0x4e34d5ce // FADD v14 v14 v20
+	FMOVQ 240(R7), F20
+	WORD $0x4e34d5ef // FADD v15 v15 v20
+	FMOVQ 256(R7), F20
+	WORD $0x4e34d610 // FADD v16 v16 v20
+	FMOVQ 272(R7), F20
+	WORD $0x4e34d631 // FADD v17 v17 v20
+	FMOVQ 288(R7), F20
+	WORD $0x4e34d652 // FADD v18 v18 v20
+	VMOVI $0, V20.B16
+	ADD $304, R7, R8
+	VLD1 (R8), V20.S[0]
+	CMP $1, R1
+	BEQ moved201
+	ADD $308, R7, R8
+	VLD1 (R8), V20.S[1]
+	CMP $2, R1
+	BEQ moved201
+	ADD $312, R7, R8
+	VLD1 (R8), V20.S[2]
+	CMP $3, R1
+	BEQ moved201
+	ADD $316, R7, R8
+	VLD1 (R8), V20.S[3]
+
+moved201:
+	WORD $0x4e34d673 // FADD v19 v19 v20
+	MOVD xStep+32(FP), R7
+	ADD R7, R5
+	ADD $24, R4
+	SUBS $1, R6
+	BNE loop5
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	ADD $304, R0, R4
+	VST1 V19.S[0], (R4)
+	CMP $1, R1
+	BEQ moved241
+	ADD $308, R0, R4
+	VST1 V19.S[1], (R4)
+	CMP $2, R1
+	BEQ moved241
+	ADD $312, R0, R4
+	VST1 V19.S[2], (R4)
+	CMP $3, R1
+	BEQ moved241
+	ADD $316, R0, R4
+	VST1 V19.S[3], (R4)
+
+moved241:
+	MOVD yStride+8(FP), R4
+	ADD R4, R0
+	MOVD x+16(FP), R4
+	ADD $24, R4
+	MOVD R4, x+16(FP)
+	SUBS $1, R3
+	BNE loop4
 	RET
 
 // func dotNEON(x, y *float32, n int) float32

@@ -31,8 +31,13 @@ func (s Set) SumRows(y, x Matrix, width int, starts, members []int32, init []flo
 // That is a convolution, if x holds each position's products with every tap. The caller vouches for the rows of x.
 func (s Set) SumDiagonals(y Matrix, x [][]float32, step, width int, init []float32) {
 	outputs, n := len(x)-width+1, len(init)
-	if s.assembly != nil {
-		s.assembly.sumDiagonals(y.checked(outputs, n), y.Stride, &x[0], step, width, &init[0], outputs, n)
+	if r, panels := s.assembly, s.RowPanels(n); r != nil {
+		for i := range panels.Count {
+			panel := panels.At(i)
+			member, tail := r.split(panel.Width)
+			r.sumDiagonals[member](y.From(0, panel.Start).checked(outputs, panel.Width), y.Stride,
+				&x[0], panel.Start, step, width, &init[panel.Start], outputs, tail)
+		}
 		return
 	}
 	for t := range outputs {

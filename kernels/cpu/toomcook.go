@@ -59,8 +59,8 @@ type tile struct {
 }
 
 func newTransform(width int) *transform {
-	// More points lose more precision, so only wide filters get them all.
-	t, denominator := &transform{points: 6}, 24
+	// More points lose more precision and take more cache, so only wide filters get them all.
+	t, denominator := &transform{points: min(2*width, 6)}, 24
 	if width > 4 {
 		t.points, denominator = len(points), 360
 	}

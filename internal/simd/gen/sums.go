@@ -10,7 +10,8 @@ func (s *isa) sums() {
 	s.family("sumRows", "sumRows", "(y *float32, yStride int, x *float32, xStride int, starts, members *int32, "+
 		"init *float32, groups, tail int)", s.rowVectors, s.sumRows)
 	s.family("blend", "blend", "(outputs, inputs *[]float32, weights *float32, count, n int, scale float32)", mostBlended, s.blend)
-	s.sumDiagonals()
+	s.family("sumDiagonals", "sumDiagonals", "(y *float32, yStride int, x *[]float32, skip, xStep, width int, "+
+		"init *float32, outputs, tail int)", s.rowVectors, s.sumDiagonals)
 	s.dot()
 }
 
@@ -37,14 +38,12 @@ func (s *isa) sumRows(vectors int) {
 	})
 }
 
-func (s *isa) sumDiagonals() {
-	s.routine("sumDiagonals", "(y *float32, yStride int, x *[]float32, xStep, width int, init *float32, outputs, n int)")
-	s.toBytes("yStride", "xStep")
-	y, init := s.get("y"), s.get("init")
-	s.repeat(argument("outputs"), func() {
-		s.eachBlock(s.registers/2, func(i register, vectors int, last tail) {
-			sums, x, skipped := s.loadRow(indexed(init, i, 4), vectors, last), s.get("x"), s.clone(i)
-			s.change(skipped, shiftLeft, constant(2))
+func (s *isa) sumDiagonals(vectors int) {
+	s.toBytes("yStride", "xStep", "skip")
+	s.withTail(func(last tail) {
+		y, init := s.get("y"), s.get("init")
+		s.repeat(s.get("outputs"), func() {
+			sums, x, skipped := s.loadRow(at(init), vectors, last), s.get("x"), s.get("skip")
 			s.repeat(s.get("width"), func() {
 				row := s.loadInt64(at(x))
 				s.change(row, plus, skipped)
@@ -52,12 +51,11 @@ func (s *isa) sumDiagonals() {
 				s.change(skipped, plus, argument("xStep"))
 				s.change(x, plus, constant(sliceBytes))
 			})
-			s.storeRow(sums, indexed(y, i, 4), last)
+			s.storeRow(sums, at(y), last)
+			s.change(y, plus, argument("yStride"))
+			s.change(argument("x"), plus, constant(sliceBytes))
 		})
-		s.change(y, plus, argument("yStride"))
-		s.change(argument("x"), plus, constant(sliceBytes))
 	})
-	s.leave()
 }
 
 // blend holds a block of every input in registers, and makes each output from them.
