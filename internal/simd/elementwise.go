@@ -1,6 +1,10 @@
 package simd
 
-import "github.com/valence-ml/valence/kernels"
+import (
+	"math"
+
+	"github.com/valence-ml/valence/kernels"
+)
 
 // Add sets z = x + y.
 func (s Set) Add(z, x, y []float32) {
@@ -52,14 +56,25 @@ func (s Set) Mix(z []float32, a float32, x []float32, b float32, y []float32) {
 	}
 }
 
-// Scale sets z = a·x.
-func (s Set) Scale(z []float32, a float32, x []float32) {
+// Affine sets z = a·x + b.
+func (s Set) Affine(z []float32, a float32, x []float32, b float32) {
 	if s.assembly != nil {
-		s.assembly.scale(&z[0], &x[:len(z)][0], &x[0], len(z), a)
+		s.assembly.affine(&z[0], &x[:len(z)][0], &x[0], len(z), a, b)
 		return
 	}
 	for i := range z {
-		z[i] = a * x[i]
+		z[i] = a*x[i] + b
+	}
+}
+
+// Decay sets y to e to the power of x − top, or of −50 if that is more. No x may be above top.
+func (s Set) Decay(y, x []float32, top float32) {
+	if s.assembly != nil {
+		s.assembly.decay(&y[0], &x[:len(y)][0], len(y), top)
+		return
+	}
+	for i := range y {
+		y[i] = float32(math.Exp(float64(max(x[i]-top, -50))))
 	}
 }
 

@@ -29,7 +29,8 @@ type routines struct {
 
 	add, multiply, gate pairwiseFunc
 
-	scale   func(z, x, y *float32, n int, a float32) // ignores y
+	decay   func(y, x *float32, n int, top float32)
+	affine  func(z, x, y *float32, n int, a, b float32) // ignores y
 	mix     func(z, x, y *float32, n int, a, b float32)
 	dropout func(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 

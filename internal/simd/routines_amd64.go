@@ -124,9 +124,10 @@ var routinesAVX2 = routines{
 	add:         addAVX2,
 	multiply:    multiplyAVX2,
 	gate:        gateAVX2,
-	scale:       scaleAVX2,
+	affine:      affineAVX2,
 	mix:         mixAVX2,
 	dropout:     dropoutAVX2,
+	decay:       decayAVX2,
 	sgd:         sgdAVX2,
 	adaGrad:     adaGradAVX2,
 	adam:        adamAVX2,
@@ -283,9 +284,10 @@ var routinesAVX512 = routines{
 	add:         addAVX512,
 	multiply:    multiplyAVX512,
 	gate:        gateAVX512,
-	scale:       scaleAVX512,
+	affine:      affineAVX512,
 	mix:         mixAVX512,
 	dropout:     dropoutAVX512,
+	decay:       decayAVX512,
 	sgd:         sgdAVX512,
 	adaGrad:     adaGradAVX512,
 	adam:        adamAVX512,
@@ -606,13 +608,16 @@ func multiplyAVX2(z, x, y *float32, n int)
 func gateAVX2(z, x, y *float32, n int)
 
 //go:noescape
-func scaleAVX2(z, x, y *float32, n int, a float32)
+func affineAVX2(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func mixAVX2(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func dropoutAVX2(y, x *float32, n int, counter, key, threshold uint32, scale float32)
+
+//go:noescape
+func decayAVX2(y, x *float32, n int, top float32)
 
 //go:noescape
 func sgdAVX2(weights, gradient, first, second *float32, n int, coefficients *float32)
@@ -1023,13 +1028,16 @@ func multiplyAVX512(z, x, y *float32, n int)
 func gateAVX512(z, x, y *float32, n int)
 
 //go:noescape
-func scaleAVX512(z, x, y *float32, n int, a float32)
+func affineAVX512(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func mixAVX512(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func dropoutAVX512(y, x *float32, n int, counter, key, threshold uint32, scale float32)
+
+//go:noescape
+func decayAVX512(y, x *float32, n int, top float32)
 
 //go:noescape
 func sgdAVX512(weights, gradient, first, second *float32, n int, coefficients *float32)

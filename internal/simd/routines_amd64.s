@@ -9506,10 +9506,11 @@ done5:
 	VZEROUPPER
 	RET
 
-// func scaleAVX2(z *float32, x *float32, y *float32, n int, a float32)
+// func affineAVX2(z *float32, x *float32, y *float32, n int, a float32, b float32)
 // Requires: AVX
-TEXT ·scaleAVX2(SB), NOSPLIT, $0-36
+TEXT ·affineAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSS a+32(FP), Y0
+	VBROADCASTSS b+36(FP), Y1
 	MOVQ         z+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         y+16(FP), DX
@@ -9520,22 +9521,26 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $0-36
 	JGE          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VMOVUPS 32(CX)(BX*4), Y2
-	VMOVUPS 64(CX)(BX*4), Y3
-	VMOVUPS 96(CX)(BX*4), Y4
-	VMOVUPS (DX)(BX*4), Y5
-	VMOVUPS 32(DX)(BX*4), Y5
-	VMOVUPS 64(DX)(BX*4), Y5
-	VMOVUPS 96(DX)(BX*4), Y5
-	VMULPS  Y0, Y1, Y1
+	VMOVUPS (CX)(BX*4), Y2
+	VMOVUPS 32(CX)(BX*4), Y3
+	VMOVUPS 64(CX)(BX*4), Y4
+	VMOVUPS 96(CX)(BX*4), Y5
+	VMOVUPS (DX)(BX*4), Y6
+	VMOVUPS 32(DX)(BX*4), Y6
+	VMOVUPS 64(DX)(BX*4), Y6
+	VMOVUPS 96(DX)(BX*4), Y6
 	VMULPS  Y0, Y2, Y2
+	VADDPS  Y1, Y2, Y2
 	VMULPS  Y0, Y3, Y3
+	VADDPS  Y1, Y3, Y3
 	VMULPS  Y0, Y4, Y4
-	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS Y2, 32(AX)(BX*4)
-	VMOVUPS Y3, 64(AX)(BX*4)
-	VMOVUPS Y4, 96(AX)(BX*4)
+	VADDPS  Y1, Y4, Y4
+	VMULPS  Y0, Y5, Y5
+	VADDPS  Y1, Y5, Y5
+	VMOVUPS Y2, (AX)(BX*4)
+	VMOVUPS Y3, 32(AX)(BX*4)
+	VMOVUPS Y4, 64(AX)(BX*4)
+	VMOVUPS Y5, 96(AX)(BX*4)
 	ADDQ    $+32, BX
 	CMPQ    BX, SI
 	JLT     loop2
@@ -9547,10 +9552,11 @@ done1:
 	JGE  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VMOVUPS (DX)(BX*4), Y2
-	VMULPS  Y0, Y1, Y1
-	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), Y2
+	VMOVUPS (DX)(BX*4), Y3
+	VMULPS  Y0, Y2, Y2
+	VADDPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(BX*4)
 	ADDQ    $+8, BX
 	CMPQ    BX, SI
 	JLT     loop4
@@ -9563,11 +9569,12 @@ done3:
 	LEAQ       tails<>+0(SB), DI
 	SHLQ       $0x02, SI
 	SUBQ       SI, DI
-	VMOVUPS    32(DI), Y1
-	VMASKMOVPS (CX)(BX*4), Y1, Y1
 	VMOVUPS    32(DI), Y2
-	VMASKMOVPS (DX)(BX*4), Y2, Y2
-	VMULPS     Y0, Y1, Y0
+	VMASKMOVPS (CX)(BX*4), Y2, Y2
+	VMOVUPS    32(DI), Y3
+	VMASKMOVPS (DX)(BX*4), Y3, Y3
+	VMULPS     Y0, Y2, Y0
+	VADDPS     Y1, Y0, Y0
 	VMOVUPS    32(DI), Y1
 	VMASKMOVPS Y0, Y1, (AX)(BX*4)
 
@@ -9750,6 +9757,100 @@ DATA laneNumbers<>+52(SB)/4, $0x0000000d
 DATA laneNumbers<>+56(SB)/4, $0x0000000e
 DATA laneNumbers<>+60(SB)/4, $0x0000000f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
+
+// func decayAVX2(y *float32, x *float32, n int, top float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·decayAVX2(SB), NOSPLIT, $0-28
+	LEAQ         decay<>+0(SB), AX
+	MOVQ         y+0(FP), CX
+	MOVQ         x+8(FP), DX
+	VBROADCASTSS top+24(FP), Y0
+	MOVQ         $+0, BX
+	MOVQ         n+16(FP), SI
+	SUBQ         $+7, SI
+	CMPQ         BX, SI
+	JGE          done1
+
+loop2:
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      (DX)(BX*4), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMAXPS       Y2, Y1, Y1
+	VBROADCASTSS 4(AX), Y2
+	VMULPS       Y2, Y1, Y1
+	VCVTPS2DQ    Y1, Y2
+	VCVTDQ2PS    Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS 8(AX), Y3
+	VBROADCASTSS 12(AX), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS 16(AX), Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VBROADCASTSS 20(AX), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS 24(AX), Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VBROADCASTSS 28(AX), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS 32(AX), Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VPSLLD       $0x17, Y2, Y1
+	VPADDD       Y1, Y3, Y1
+	VMOVUPS      Y1, (CX)(BX*4)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JLT          loop2
+
+done1:
+	MOVQ         n+16(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done3
+	LEAQ         tails<>+0(SB), DI
+	SHLQ         $0x02, SI
+	SUBQ         SI, DI
+	VBROADCASTSS (AX), Y1
+	VMOVUPS      32(DI), Y2
+	VMASKMOVPS   (DX)(BX*4), Y2, Y2
+	VSUBPS       Y0, Y2, Y0
+	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS 4(AX), Y1
+	VMULPS       Y1, Y0, Y0
+	VCVTPS2DQ    Y0, Y1
+	VCVTDQ2PS    Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VBROADCASTSS 8(AX), Y2
+	VBROADCASTSS 12(AX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS 16(AX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VBROADCASTSS 20(AX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS 24(AX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VBROADCASTSS 28(AX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS 32(AX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VPSLLD       $0x17, Y1, Y0
+	VPADDD       Y0, Y2, Y0
+	VMOVUPS      32(DI), Y1
+	VMASKMOVPS   Y0, Y1, (CX)(BX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA decay<>+0(SB)/4, $0xc2480000
+DATA decay<>+4(SB)/4, $0x3fb8aa3b
+DATA decay<>+8(SB)/4, $0x39218489
+DATA decay<>+12(SB)/4, $0x3aaec3ff
+DATA decay<>+16(SB)/4, $0x3c1d955b
+DATA decay<>+20(SB)/4, $0x3d635847
+DATA decay<>+24(SB)/4, $0x3e75fdf0
+DATA decay<>+28(SB)/4, $0x3f317218
+DATA decay<>+32(SB)/4, $0x3f800000
+GLOBL decay<>(SB), RODATA|NOPTR, $36
 
 // func sgdAVX2(weights *float32, gradient *float32, first *float32, second *float32, n int, coefficients *float32)
 // Requires: AVX, FMA3
@@ -10268,11 +10369,11 @@ loop8:
 	VFMADD231PS  Y2, Y5, Y4
 	VBROADCASTSS 24(R11), Y5
 	VFMADD231PS  Y2, Y4, Y5
-	VBROADCASTSS 24(R11), Y2
-	VPSLLD       $0x17, Y3, Y3
-	VPADDD       Y3, Y5, Y3
-	VADDPS       Y2, Y3, Y3
-	VDIVPS       Y3, Y2, Y2
+	VPSLLD       $0x17, Y3, Y2
+	VPADDD       Y2, Y5, Y2
+	VBROADCASTSS 24(R11), Y3
+	VADDPS       Y3, Y2, Y2
+	VDIVPS       Y2, Y3, Y2
 	VSUBPS       Y2, Y0, Y2
 	VMULPS       Y1, Y2, Y2
 	VMOVUPS      Y2, 1152(AX)(R9*4)
@@ -21568,10 +21669,11 @@ done5:
 	VZEROUPPER
 	RET
 
-// func scaleAVX512(z *float32, x *float32, y *float32, n int, a float32)
+// func affineAVX512(z *float32, x *float32, y *float32, n int, a float32, b float32)
 // Requires: AVX, AVX512F
-TEXT ·scaleAVX512(SB), NOSPLIT, $0-36
+TEXT ·affineAVX512(SB), NOSPLIT, $0-40
 	VBROADCASTSS a+32(FP), Z0
+	VBROADCASTSS b+36(FP), Z1
 	MOVQ         z+0(FP), AX
 	MOVQ         x+8(FP), CX
 	MOVQ         y+16(FP), DX
@@ -21582,22 +21684,26 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-36
 	JGE          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Z1
-	VMOVUPS 64(CX)(BX*4), Z2
-	VMOVUPS 128(CX)(BX*4), Z3
-	VMOVUPS 192(CX)(BX*4), Z4
-	VMOVUPS (DX)(BX*4), Z5
-	VMOVUPS 64(DX)(BX*4), Z5
-	VMOVUPS 128(DX)(BX*4), Z5
-	VMOVUPS 192(DX)(BX*4), Z5
-	VMULPS  Z0, Z1, Z1
+	VMOVUPS (CX)(BX*4), Z2
+	VMOVUPS 64(CX)(BX*4), Z3
+	VMOVUPS 128(CX)(BX*4), Z4
+	VMOVUPS 192(CX)(BX*4), Z5
+	VMOVUPS (DX)(BX*4), Z6
+	VMOVUPS 64(DX)(BX*4), Z6
+	VMOVUPS 128(DX)(BX*4), Z6
+	VMOVUPS 192(DX)(BX*4), Z6
 	VMULPS  Z0, Z2, Z2
+	VADDPS  Z1, Z2, Z2
 	VMULPS  Z0, Z3, Z3
+	VADDPS  Z1, Z3, Z3
 	VMULPS  Z0, Z4, Z4
-	VMOVUPS Z1, (AX)(BX*4)
-	VMOVUPS Z2, 64(AX)(BX*4)
-	VMOVUPS Z3, 128(AX)(BX*4)
-	VMOVUPS Z4, 192(AX)(BX*4)
+	VADDPS  Z1, Z4, Z4
+	VMULPS  Z0, Z5, Z5
+	VADDPS  Z1, Z5, Z5
+	VMOVUPS Z2, (AX)(BX*4)
+	VMOVUPS Z3, 64(AX)(BX*4)
+	VMOVUPS Z4, 128(AX)(BX*4)
+	VMOVUPS Z5, 192(AX)(BX*4)
 	ADDQ    $+64, BX
 	CMPQ    BX, SI
 	JLT     loop2
@@ -21609,10 +21715,11 @@ done1:
 	JGE  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Z1
-	VMOVUPS (DX)(BX*4), Z2
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS (CX)(BX*4), Z2
+	VMOVUPS (DX)(BX*4), Z3
+	VMULPS  Z0, Z2, Z2
+	VADDPS  Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(BX*4)
 	ADDQ    $+16, BX
 	CMPQ    BX, SI
 	JLT     loop4
@@ -21622,14 +21729,15 @@ done3:
 	SUBQ         BX, SI
 	CMPQ         SI, $+0
 	JEQ          done5
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Z1
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Z2
 	LEAQ         laneNumbers<>+0(SB), SI
-	VMOVUPS      (SI), Z2
-	VPCMPGTD     Z2, Z1, K1
-	VMOVUPS.Z    (CX)(BX*4), K1, Z1
-	VMOVUPS.Z    (DX)(BX*4), K1, Z2
-	VMULPS       Z0, Z1, Z0
+	VMOVUPS      (SI), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z2
+	VMOVUPS.Z    (DX)(BX*4), K1, Z3
+	VMULPS       Z0, Z2, Z0
+	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 
 done5:
@@ -21788,6 +21896,89 @@ done1:
 	VMOVAPS.Z    Z2, K2, Z2
 	VMOVUPS      Z2, K1, (AX)(DX*4)
 	VPADDD       Z1, Z0, Z0
+
+done3:
+	VZEROUPPER
+	RET
+
+// func decayAVX512(y *float32, x *float32, n int, top float32)
+// Requires: AVX, AVX512F
+TEXT ·decayAVX512(SB), NOSPLIT, $0-28
+	LEAQ         decay<>+0(SB), AX
+	MOVQ         y+0(FP), CX
+	MOVQ         x+8(FP), DX
+	VBROADCASTSS top+24(FP), Z0
+	MOVQ         $+0, BX
+	MOVQ         n+16(FP), SI
+	SUBQ         $+15, SI
+	CMPQ         BX, SI
+	JGE          done1
+
+loop2:
+	VBROADCASTSS (AX), Z1
+	VMOVUPS      (DX)(BX*4), Z2
+	VSUBPS       Z0, Z2, Z2
+	VMAXPS       Z2, Z1, Z1
+	VBROADCASTSS 4(AX), Z2
+	VMULPS       Z2, Z1, Z1
+	VCVTPS2DQ    Z1, Z2
+	VCVTDQ2PS    Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VBROADCASTSS 8(AX), Z3
+	VBROADCASTSS 12(AX), Z4
+	VFMADD231PS  Z1, Z3, Z4
+	VBROADCASTSS 16(AX), Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VBROADCASTSS 20(AX), Z4
+	VFMADD231PS  Z1, Z3, Z4
+	VBROADCASTSS 24(AX), Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VBROADCASTSS 28(AX), Z4
+	VFMADD231PS  Z1, Z3, Z4
+	VBROADCASTSS 32(AX), Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VPSLLD       $0x17, Z2, Z1
+	VPADDD       Z1, Z3, Z1
+	VMOVUPS      Z1, (CX)(BX*4)
+	ADDQ         $+16, BX
+	CMPQ         BX, SI
+	JLT          loop2
+
+done1:
+	MOVQ         n+16(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done3
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Z1
+	LEAQ         laneNumbers<>+0(SB), SI
+	VMOVUPS      (SI), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VBROADCASTSS (AX), Z1
+	VMOVUPS.Z    (DX)(BX*4), K1, Z2
+	VSUBPS       Z0, Z2, Z0
+	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS 4(AX), Z1
+	VMULPS       Z1, Z0, Z0
+	VCVTPS2DQ    Z0, Z1
+	VCVTDQ2PS    Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VBROADCASTSS 8(AX), Z2
+	VBROADCASTSS 12(AX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VBROADCASTSS 16(AX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VBROADCASTSS 20(AX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VBROADCASTSS 24(AX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VBROADCASTSS 28(AX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	VBROADCASTSS 32(AX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VPSLLD       $0x17, Z1, Z0
+	VPADDD       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (CX)(BX*4)
 
 done3:
 	VZEROUPPER
@@ -22298,11 +22489,11 @@ loop8:
 	VFMADD231PS  Z2, Z5, Z4
 	VBROADCASTSS 24(R11), Z5
 	VFMADD231PS  Z2, Z4, Z5
-	VBROADCASTSS 24(R11), Z2
-	VPSLLD       $0x17, Z3, Z3
-	VPADDD       Z3, Z5, Z3
-	VADDPS       Z2, Z3, Z3
-	VDIVPS       Z3, Z2, Z2
+	VPSLLD       $0x17, Z3, Z2
+	VPADDD       Z2, Z5, Z2
+	VBROADCASTSS 24(R11), Z3
+	VADDPS       Z3, Z2, Z2
+	VDIVPS       Z2, Z3, Z2
 	VSUBPS       Z2, Z0, Z2
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, 1152(AX)(R9*4)

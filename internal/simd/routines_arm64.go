@@ -173,9 +173,10 @@ var routinesNEON = routines{
 	add:         addNEON,
 	multiply:    multiplyNEON,
 	gate:        gateNEON,
-	scale:       scaleNEON,
+	affine:      affineNEON,
 	mix:         mixNEON,
 	dropout:     dropoutNEON,
+	decay:       decayNEON,
 	sgd:         sgdNEON,
 	adaGrad:     adaGradNEON,
 	adam:        adamNEON,
@@ -634,13 +635,16 @@ func multiplyNEON(z, x, y *float32, n int)
 func gateNEON(z, x, y *float32, n int)
 
 //go:noescape
-func scaleNEON(z, x, y *float32, n int, a float32)
+func affineNEON(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func mixNEON(z, x, y *float32, n int, a, b float32)
 
 //go:noescape
 func dropoutNEON(y, x *float32, n int, counter, key, threshold uint32, scale float32)
+
+//go:noescape
+func decayNEON(y, x *float32, n int, top float32)
 
 //go:noescape
 func sgdNEON(weights, gradient, first, second *float32, n int, coefficients *float32)

@@ -28,6 +28,17 @@ DATA laneNumbers<>+56(SB)/4, $0x0000000e
 DATA laneNumbers<>+60(SB)/4, $0x0000000f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
+DATA decay<>+0(SB)/4, $0xc2480000
+DATA decay<>+4(SB)/4, $0x3fb8aa3b
+DATA decay<>+8(SB)/4, $0x39218489
+DATA decay<>+12(SB)/4, $0x3aaec3ff
+DATA decay<>+16(SB)/4, $0x3c1d955b
+DATA decay<>+20(SB)/4, $0x3d635847
+DATA decay<>+24(SB)/4, $0x3e75fdf0
+DATA decay<>+28(SB)/4, $0x3f317218
+DATA decay<>+32(SB)/4, $0x3f800000
+GLOBL decay<>(SB), RODATA|NOPTR, $36
+
 DATA sigmoid<>+0(SB)/4, $0xbfb8aa3b
 DATA sigmoid<>+4(SB)/4, $0x41c00000
 DATA sigmoid<>+8(SB)/4, $0xc1c00000
@@ -26372,10 +26383,12 @@ moved119:
 done5:
 	RET
 
-// func scaleNEON(z, x, y *float32, n int, a float32)
-TEXT ·scaleNEON(SB), NOSPLIT, $0-36
+// func affineNEON(z, x, y *float32, n int, a, b float32)
+TEXT ·affineNEON(SB), NOSPLIT, $0-40
 	MOVW a+32(FP), R0
 	VDUP R0, V0.S4
+	MOVW b+36(FP), R0
+	VDUP R0, V1.S4
 	MOVD z+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD y+16(FP), R2
@@ -26387,33 +26400,37 @@ TEXT ·scaleNEON(SB), NOSPLIT, $0-36
 
 loop2:
 	ADD R3<<2, R1, R5
-	FMOVQ 0(R5), F1
+	FMOVQ 0(R5), F2
 	ADD R3<<2, R1, R5
-	FMOVQ 16(R5), F2
+	FMOVQ 16(R5), F3
 	ADD R3<<2, R1, R5
-	FMOVQ 32(R5), F3
+	FMOVQ 32(R5), F4
 	ADD R3<<2, R1, R5
-	FMOVQ 48(R5), F4
-	ADD R3<<2, R2, R5
-	FMOVQ 0(R5), F5
-	ADD R3<<2, R2, R5
-	FMOVQ 16(R5), F5
-	ADD R3<<2, R2, R5
-	FMOVQ 32(R5), F5
-	ADD R3<<2, R2, R5
 	FMOVQ 48(R5), F5
-	WORD $0x6e20dc25 // FMUL v5 v1 v0
-	WORD $0x6e20dc41 // FMUL v1 v2 v0
-	WORD $0x6e20dc62 // FMUL v2 v3 v0
-	WORD $0x6e20dc83 // FMUL v3 v4 v0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 16(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 48(R5), F6
+	WORD $0x6e20dc46 // FMUL v6 v2 v0
+	WORD $0x4e21d4c2 // FADD v2 v6 v1
+	WORD $0x6e20dc66 // FMUL v6 v3 v0
+	WORD $0x4e21d4c3 // FADD v3 v6 v1
+	WORD $0x6e20dc86 // FMUL v6 v4 v0
+	WORD $0x4e21d4c4 // FADD v4 v6 v1
+	WORD $0x6e20dca6 // FMUL v6 v5 v0
+	WORD $0x4e21d4c5 // FADD v5 v6 v1
 	ADD R3<<2, R0, R5
-	FMOVQ F5, 0(R5)
+	FMOVQ F2, 0(R5)
 	ADD R3<<2, R0, R5
-	FMOVQ F1, 16(R5)
+	FMOVQ F3, 16(R5)
 	ADD R3<<2, R0, R5
-	FMOVQ F2, 32(R5)
+	FMOVQ F4, 32(R5)
 	ADD R3<<2, R0, R5
-	FMOVQ F3, 48(R5)
+	FMOVQ F5, 48(R5)
 	ADD $16, R3
 	CMP R4, R3
 	BLT loop2
@@ -26426,10 +26443,11 @@ done1:
 
 loop4:
 	ADD R3<<2, R1, R5
-	FMOVQ 0(R5), F1
-	ADD R3<<2, R2, R5
 	FMOVQ 0(R5), F2
-	WORD $0x6e20dc22 // FMUL v2 v1 v0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F3
+	WORD $0x6e20dc43 // FMUL v3 v2 v0
+	WORD $0x4e21d462 // FADD v2 v3 v1
 	ADD R3<<2, R0, R5
 	FMOVQ F2, 0(R5)
 	ADD $4, R3
@@ -26442,66 +26460,67 @@ done3:
 	CMP $0, R4
 	BEQ done5
 	MOVD R4, R5
-	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
 	ADD R3<<2, R1, R4
-	VLD1 (R4), V1.S[0]
+	VLD1 (R4), V2.S[0]
 	CMP $1, R5
-	BEQ moved65
+	BEQ moved72
 	ADD R3<<2, R1, R4
 	ADD $4, R4, R6
-	VLD1 (R6), V1.S[1]
+	VLD1 (R6), V2.S[1]
 	CMP $2, R5
-	BEQ moved65
+	BEQ moved72
 	ADD R3<<2, R1, R4
 	ADD $8, R4, R6
-	VLD1 (R6), V1.S[2]
+	VLD1 (R6), V2.S[2]
 	CMP $3, R5
-	BEQ moved65
+	BEQ moved72
 	ADD R3<<2, R1, R4
 	ADD $12, R4, R1
-	VLD1 (R1), V1.S[3]
+	VLD1 (R1), V2.S[3]
 
-moved65:
-	VMOVI $0, V2.B16
+moved72:
+	VMOVI $0, V3.B16
 	ADD R3<<2, R2, R1
-	VLD1 (R1), V2.S[0]
+	VLD1 (R1), V3.S[0]
 	CMP $1, R5
-	BEQ moved84
+	BEQ moved91
 	ADD R3<<2, R2, R1
 	ADD $4, R1, R4
-	VLD1 (R4), V2.S[1]
+	VLD1 (R4), V3.S[1]
 	CMP $2, R5
-	BEQ moved84
+	BEQ moved91
 	ADD R3<<2, R2, R1
 	ADD $8, R1, R4
-	VLD1 (R4), V2.S[2]
+	VLD1 (R4), V3.S[2]
 	CMP $3, R5
-	BEQ moved84
+	BEQ moved91
 	ADD R3<<2, R2, R1
 	ADD $12, R1, R2
-	VLD1 (R2), V2.S[3]
+	VLD1 (R2), V3.S[3]
 
-moved84:
-	WORD $0x6e20dc22 // FMUL v2 v1 v0
+moved91:
+	WORD $0x6e20dc43 // FMUL v3 v2 v0
+	WORD $0x4e21d460 // FADD v0 v3 v1
 	ADD R3<<2, R0, R1
-	VST1 V2.S[0], (R1)
+	VST1 V0.S[0], (R1)
 	CMP $1, R5
-	BEQ moved103
+	BEQ moved111
 	ADD R3<<2, R0, R1
 	ADD $4, R1, R2
-	VST1 V2.S[1], (R2)
+	VST1 V0.S[1], (R2)
 	CMP $2, R5
-	BEQ moved103
+	BEQ moved111
 	ADD R3<<2, R0, R1
 	ADD $8, R1, R2
-	VST1 V2.S[2], (R2)
+	VST1 V0.S[2], (R2)
 	CMP $3, R5
-	BEQ moved103
+	BEQ moved111
 	ADD R3<<2, R0, R1
 	ADD $12, R1, R0
-	VST1 V2.S[3], (R0)
+	VST1 V0.S[3], (R0)
 
-moved103:
+moved111:
 
 done5:
 	RET
@@ -26759,6 +26778,139 @@ moved66:
 
 moved86:
 	WORD $0x4ea08442 // ADD v2 v2 v0
+
+done3:
+	RET
+
+// func decayNEON(y, x *float32, n int, top float32)
+TEXT ·decayNEON(SB), NOSPLIT, $0-28
+	MOVD $decay<>(SB), R0
+	MOVD y+0(FP), R1
+	MOVD x+8(FP), R2
+	MOVW top+24(FP), R3
+	VDUP R3, V0.S4
+	MOVD $0, R3
+	MOVD n+16(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done1
+
+loop2:
+	VLD1R (R0), [V1.S4]
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F2
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	WORD $0x4e23f422 // FMAX v2 v1 v3
+	ADD $4, R0, R5
+	VLD1R (R5), [V1.S4]
+	WORD $0x6e21dc43 // FMUL v3 v2 v1
+	WORD $0x4e21a861 // FCVTNS v1 v3
+	WORD $0x4e21d822 // SCVTF v2 v1
+	WORD $0x4ea2d464 // FSUB v4 v3 v2
+	ADD $8, R0, R5
+	VLD1R (R5), [V2.S4]
+	ADD $12, R0, R5
+	VLD1R (R5), [V3.S4]
+	WORD $0x4e24cc43 // FMLA v3 v2 v4
+	ADD $16, R0, R5
+	VLD1R (R5), [V2.S4]
+	WORD $0x4e24cc62 // FMLA v2 v3 v4
+	ADD $20, R0, R5
+	VLD1R (R5), [V3.S4]
+	WORD $0x4e24cc43 // FMLA v3 v2 v4
+	ADD $24, R0, R5
+	VLD1R (R5), [V2.S4]
+	WORD $0x4e24cc62 // FMLA v2 v3 v4
+	ADD $28, R0, R5
+	VLD1R (R5), [V3.S4]
+	WORD $0x4e24cc43 // FMLA v3 v2 v4
+	ADD $32, R0, R5
+	VLD1R (R5), [V2.S4]
+	WORD $0x4e24cc62 // FMLA v2 v3 v4
+	VSHL $23, V1.S4, V3.S4
+	WORD $0x4ea38441 // ADD v1 v2 v3
+	ADD R3<<2, R1, R5
+	FMOVQ F1, 0(R5)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop2
+
+done1:
+	MOVD n+16(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done3
+	MOVD R4, R5
+	VLD1R (R0), [V1.S4]
+	VMOVI $0, V2.B16
+	ADD R3<<2, R2, R4
+	VLD1 (R4), V2.S[0]
+	CMP $1, R5
+	BEQ moved57
+	ADD R3<<2, R2, R4
+	ADD $4, R4, R6
+	VLD1 (R6), V2.S[1]
+	CMP $2, R5
+	BEQ moved57
+	ADD R3<<2, R2, R4
+	ADD $8, R4, R6
+	VLD1 (R6), V2.S[2]
+	CMP $3, R5
+	BEQ moved57
+	ADD R3<<2, R2, R4
+	ADD $12, R4, R2
+	VLD1 (R2), V2.S[3]
+
+moved57:
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	WORD $0x4e23f420 // FMAX v0 v1 v3
+	ADD $4, R0, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	WORD $0x4e21d801 // SCVTF v1 v0
+	WORD $0x4ea1d443 // FSUB v3 v2 v1
+	ADD $8, R0, R2
+	VLD1R (R2), [V1.S4]
+	ADD $12, R0, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e23cc22 // FMLA v2 v1 v3
+	ADD $16, R0, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e23cc41 // FMLA v1 v2 v3
+	ADD $20, R0, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e23cc22 // FMLA v2 v1 v3
+	ADD $24, R0, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e23cc41 // FMLA v1 v2 v3
+	ADD $28, R0, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e23cc22 // FMLA v2 v1 v3
+	ADD $32, R0, R2
+	VLD1R (R2), [V1.S4]
+	WORD $0x4e23cc41 // FMLA v1 v2 v3
+	VSHL $23, V0.S4, V2.S4
+	WORD $0x4ea28420 // ADD v0 v1 v2
+	ADD R3<<2, R1, R0
+	VST1 V0.S[0], (R0)
+	CMP $1, R5
+	BEQ moved105
+	ADD R3<<2, R1, R0
+	ADD $4, R0, R2
+	VST1 V0.S[1], (R2)
+	CMP $2, R5
+	BEQ moved105
+	ADD R3<<2, R1, R0
+	ADD $8, R0, R2
+	VST1 V0.S[2], (R2)
+	CMP $3, R5
+	BEQ moved105
+	ADD R3<<2, R1, R0
+	ADD $12, R0, R1
+	VST1 V0.S[3], (R1)
+
+moved105:
 
 done3:
 	RET
@@ -27807,10 +27959,10 @@ loop8:
 	ADD $24, R9, R10
 	VLD1R (R10), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
+	VSHL $23, V4.S4, V6.S4
+	WORD $0x4ea684e4 // ADD v4 v7 v6
 	ADD $24, R9, R10
 	VLD1R (R10), [V6.S4]
-	VSHL $23, V4.S4, V8.S4
-	WORD $0x4ea884e4 // ADD v4 v7 v8
 	WORD $0x4e26d487 // FADD v7 v4 v6
 	WORD $0x6e27fcc4 // FDIV v4 v6 v7
 	WORD $0x4ea4d406 // FSUB v6 v0 v4
@@ -27838,10 +27990,10 @@ loop8:
 	ADD $24, R9, R10
 	VLD1R (R10), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
+	VSHL $23, V5.S4, V6.S4
+	WORD $0x4ea684e5 // ADD v5 v7 v6
 	ADD $24, R9, R10
 	VLD1R (R10), [V6.S4]
-	VSHL $23, V5.S4, V8.S4
-	WORD $0x4ea884e5 // ADD v5 v7 v8
 	WORD $0x4e26d4a7 // FADD v7 v5 v6
 	WORD $0x6e27fcc5 // FDIV v5 v6 v7
 	WORD $0x4ea5d426 // FSUB v6 v1 v5

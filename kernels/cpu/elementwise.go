@@ -80,7 +80,7 @@ type affineJob struct {
 }
 
 func (j *affineJob) do(w *worker, first, end int) {
-	w.reference.Affine(elements(j.y, first, end), elements(j.x, first, end), j.scale, j.shift)
+	w.simd.Affine(floats(j.y)[first:end], float32(j.scale), floats(j.x)[first:end], float32(j.shift))
 }
 
 // Dropout implements [kernels.Elementwise].

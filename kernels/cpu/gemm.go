@@ -53,6 +53,6 @@ type scaleJob struct {
 
 func (j *scaleJob) do(w *worker, first, end int) {
 	for r := first; r < end; r++ {
-		w.simd.Scale(j.y.Row(r, j.columns), j.scale, j.x.Row(r, j.columns))
+		w.simd.Affine(j.y.Row(r, j.columns), j.scale, j.x.Row(r, j.columns), 0)
 	}
 }

@@ -2,33 +2,6 @@ package cpu
 
 import "github.com/valence-ml/valence/kernels"
 
-// CrossEntropy implements [kernels.Learning].
-func (b *Backend) CrossEntropy(losses kernels.Buffer, c kernels.CrossEntropy) {
-	run(b, len(ints(c.Labels)), exponentialGrain/c.Classes, crossEntropyJob{CrossEntropy: c, out: losses})
-}
-
-// CrossEntropyBackward implements [kernels.Learning].
-func (b *Backend) CrossEntropyBackward(dLogits, dSum kernels.Buffer, c kernels.CrossEntropy) {
-	run(b, len(ints(c.Labels)), exponentialGrain/c.Classes, crossEntropyJob{c, dLogits, dSum})
-}
-
-type crossEntropyJob struct {
-	kernels.CrossEntropy
-	out, dSum kernels.Buffer
-}
-
-func (j *crossEntropyJob) do(w *worker, first, end int) {
-	part := kernels.CrossEntropy{
-		Logits: rowSpan(j.Logits, j.Classes, first, end), Classes: j.Classes,
-		Labels: elements(j.Labels, first, end), Weights: elements(j.Weights, first, end),
-	}
-	if j.dSum.Present() {
-		w.reference.CrossEntropyBackward(rowSpan(j.out, j.Classes, first, end), j.dSum, part)
-	} else {
-		w.reference.CrossEntropy(elements(j.out, first, end), part)
-	}
-}
-
 // Update implements [kernels.Learning].
 func (b *Backend) Update(u kernels.Update) {
 	if u.Rows.Present() {

@@ -74,20 +74,3 @@ func prefetchRow(row, columns int, tables ...kernels.Buffer) {
 		simd.Prefetch(kernels.View[byte](rowSpan(table, columns, row, row+1)))
 	}
 }
-
-// exponentialGrain is elementGrain for work that takes an exponential of each element.
-const exponentialGrain = elementGrain / 16
-
-// Softmax implements [kernels.Dense].
-func (b *Backend) Softmax(y, x kernels.Buffer, columns int) {
-	run(b, len(floats(y))/columns, exponentialGrain/columns, softmaxJob{y, x, columns})
-}
-
-type softmaxJob struct {
-	y, x    kernels.Buffer
-	columns int
-}
-
-func (j *softmaxJob) do(w *worker, first, end int) {
-	w.reference.Softmax(rowSpan(j.y, j.columns, first, end), rowSpan(j.x, j.columns, first, end), j.columns)
-}

@@ -55,6 +55,10 @@ func elementwiseCases() (table cases) {
 		x, y := w.floats(math.NaN(), math.Inf(-1), math.Inf(1), 0, -1), w.output(5)
 		return func() { w.Map(kernels.ReLU, y, x) }
 	}, "Map/NotFinite")
+	table.add(func(w *workspace) func() {
+		x, y := w.floats(1, math.NaN(), 2, math.Inf(-1), 0, -200), w.output(6)
+		return func() { w.Softmax(y, x, 3) }
+	}, "Softmax/NotFinite")
 	return table
 }
 

@@ -31,7 +31,9 @@ type Entry struct {
 
 // Watch returns the backend with its operations timed, which makes an accelerator wait for each. Its forks are not watched.
 func (p *Profile) Watch(backend kernels.Backend) kernels.Backend {
-	p.backend, p.entries = backend, map[string]Entry{}
+	if p.backend = backend; p.entries == nil {
+		p.entries = map[string]Entry{}
+	}
 	if fuser, ok := backend.(kernels.BlockFuser); ok {
 		return watchedFuser{watched{backend, p}, fuser}
 	}

@@ -89,23 +89,10 @@ func (s *isa) scoresToErrors(lesson register) {
 
 // sigmoid is good to 10⁻⁴. It makes e⁻ˣ from a power of two and a cubic for the fraction.
 func (s *isa) sigmoid(x vector) vector {
-	var words []uint32
-	for _, value := range []float32{-math.Log2E, 24, -24, 0.0555041, 0.2426403, 0.6931472, 1} {
-		words = append(words, math.Float32bits(value))
-	}
-	table := s.table("sigmoid", words...)
-	entry := func(i int) vector { return s.broadcast(table.plus(4 * i)) }
-
+	entry := s.floats("sigmoid", -math.Log2E, 24, -24, 0.0555041, 0.2426403, 0.6931472, 1)
 	exponent := s.apply(maximum, s.apply(minimum, s.apply(multiply, x, entry(0)), entry(1)), entry(2))
-	rounded := s.apply(toInts, exponent, nil)
-	fraction, power := s.apply(subtract, exponent, s.apply(toFloats, rounded, nil)), entry(3)
-	for i := 4; i <= 6; i++ {
-		next := entry(i)
-		s.compute(next, addProduct, power, fraction)
-		power = next
-	}
-	one := entry(6)
-	return s.apply(divide, one, s.apply(add, s.apply(addInts, power, s.shift(rounded, 23)), one))
+	power, one := s.powerOfTwo(exponent, entry, 3, 6), entry(6)
+	return s.apply(divide, one, s.apply(add, power, one))
 }
 
 func (s *isa) correct(lesson register, outputs []register) {
