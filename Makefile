@@ -12,7 +12,7 @@ TOOLKIT  := $(TOOLS)/cuda-12.9
 PTX       ?= kernels/cuda/ptx
 NVCCFLAGS ?=
 
-.PHONY: build test race lint generate ptx check-generated check-cuda gpu-check bench bench-peers tagger fixture
+.PHONY: build test race lint generate ptx check-generated check-cuda check-neon gpu-check bench bench-peers tagger builtin fixture
 
 build: ## the commands, into bin/
 	go build -o bin/ ./cmd/...
@@ -49,6 +49,9 @@ check-generated: generate ptx
 check-cuda: $(TOOLKIT) ## all that needs NVIDIA's tools but no GPU
 	kernels/cuda/check.sh $(TOOLKIT)
 
+check-neon: ## needs qemu-user
+	GOARCH=arm64 go test -exec qemu-aarch64 ./internal/simd ./kernels/cpu ./gonumblas
+
 gpu-check: export CGO_ENABLED = 0
 gpu-check: ## a folder to take to a GPU machine; run gpu_check.py in it
 	rm -rf gpu-check
@@ -66,6 +69,14 @@ bench-peers: build $(PEERS) ## JOBS=training picks some
 
 tagger: ## the built-in tagger's weights, from ARK's oct27
 	go test ./text/pos -run TestTrainingGivesTheBuiltinTagger -retrain
+
+SEMEVAL := --recipe bench/semeval.toml --recipe bench/open-lexicons.toml --set 'data.test=[]' --data $(DATA) --shared runs/parts --resume
+
+builtin: build ## the built-in model, and its teacher
+	bin/valence train --recipe best $(SEMEVAL) --out runs/teacher
+	go run ./bench/drills > runs/drills.tsv
+	bin/valence train --recipe bench/builtin.toml $(SEMEVAL) --teacher runs/teacher --set 'data.drills=["$(CURDIR)/runs/drills.tsv"]' --out runs/builtin
+	cp runs/builtin/model.safetensors builtin.safetensors
 
 fixture: $(PEERS) ## PyTorch's results, which the tests compare with
 	$(PEERS)/bin/python bench/peers/fixture.py > train/testdata/pytorch.json

@@ -1,16 +1,16 @@
 package valence
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/valence-ml/valence/internal/safetensors"
 	"github.com/valence-ml/valence/tensor"
-	"github.com/valence-ml/valence/text"
 )
 
 // FileName is the name of the model in a run folder.
@@ -19,7 +19,7 @@ const FileName = "model.safetensors"
 // format is described in docs/files.md. A change that older code would misread needs a new version.
 var format = safetensors.Format{Name: "valence-model", Version: 1}
 
-// Load reads a model file, or the model in a run folder, to run on the CPU.
+// Load reads a model file, the model in a run folder or [BuiltinName], to run on the CPU.
 func Load(path string) (*Model, error) {
 	device, err := tensor.Open("cpu", 0)
 	if err != nil {
@@ -30,14 +30,7 @@ func Load(path string) (*Model, error) {
 
 // LoadOn is Load for another device, or another number of threads.
 func LoadOn(device *tensor.Device, path string) (_ *Model, err error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		folder := path
-		path = filepath.Join(folder, FileName)
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s has no %s; if its training was cut short, finish it with --resume", folder, FileName)
-		}
-	}
-	file, err := safetensors.Open(path, format)
+	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +44,24 @@ func LoadOn(device *tensor.Device, path string) (_ *Model, err error) {
 	return model, nil
 }
 
+func open(path string) (*safetensors.File, error) {
+	if path == BuiltinName {
+		return safetensors.Read(path, io.NewSectionReader(strings.NewReader(builtinFile), 0, int64(len(builtinFile))), format)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		folder := path
+		path = filepath.Join(folder, FileName)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s has no %s; if its training was cut short, finish it with --resume", folder, FileName)
+		}
+	}
+	return safetensors.Open(path, format)
+}
+
 func read(file *safetensors.File, device *tensor.Device) (*Model, error) {
 	var labels []string
-	var tokenizer text.Tokenizer
-	if err := errors.Join(file.JSON("labels", &labels), file.JSON("tokenizer", &tokenizer)); err != nil {
+	tokenizer, err := loadTokenizer(file)
+	if err := errors.Join(file.JSON("labels", &labels), err); err != nil {
 		return nil, err
 	}
 	switch kind := file.Text("kind"); kind {
@@ -70,37 +77,29 @@ func read(file *safetensors.File, device *tensor.Device) (*Model, error) {
 			return nil, err
 		}
 		return FromSVM(classifier, tokenizer, labels, device)
+	case ensembleKind:
+		return loadEnsemble(file, device)
 	default:
 		return nil, fmt.Errorf("this version of Valence has no models of the kind %q", kind)
 	}
 }
 
-// storeWords puts each word on a line.
-func storeWords(w *safetensors.Writer, name string, words *text.Vocabulary) error {
-	var lines []byte
-	for id := range int32(words.Len()) {
-		lines = append(append(lines, words.Bytes(id)...), '\n')
-	}
-	if bytes.Count(lines, []byte("\n")) != words.Len() {
-		return errors.New("a word contains a line break, which a model file cannot hold")
-	}
-	w.AddBytes(name, lines)
-	return nil
-}
-
-func indexWords(words *text.Vocabulary, lines []byte) {
-	words.Grow(min(bytes.Count(lines, []byte("\n")), len(lines)/4))
-	for line := range bytes.Lines(lines) {
-		words.Add(line[:len(line)-1])
-	}
-}
-
 // Save writes the model, atomically, as one safetensors file that needs nothing else.
-func (m *Model) Save(path string) error {
+func (m *Model) Save(path string) error { return m.save(path, false) }
+
+// SaveHalf is Save with any network's weights rounded to bfloat16, which halves their size.
+func (m *Model) SaveHalf(path string) error { return m.save(path, true) }
+
+func (m *Model) save(path string, half bool) error {
 	w := safetensors.NewWriter(format)
-	w.SetText("kind", m.classifier.kind())
-	if err := errors.Join(w.SetJSON("labels", m.labels), w.SetJSON("tokenizer", m.tokenizer), m.classifier.store(w)); err != nil {
+	w.Half = half
+	if err := m.store(w); err != nil {
 		return err
 	}
 	return w.Save(path)
+}
+
+func (m *Model) store(w *safetensors.Writer) error {
+	w.SetText("kind", m.classifier.kind())
+	return errors.Join(w.SetJSON("labels", m.labels), storeTokenizer(w, m.tokenizer), m.classifier.store(w))
 }

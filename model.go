@@ -1,6 +1,6 @@
 // Package valence classifies short texts with a trained model.
 //
-//	model, err := valence.Load("runs/a")
+//	model, err := valence.Builtin() // or valence.Load("runs/a")
 //	prediction, err := model.Predict("not bad at all :)")
 //	fmt.Println(prediction.Label)
 //
@@ -16,6 +16,8 @@ import (
 
 	"github.com/valence-ml/valence/internal/pipeline"
 	"github.com/valence-ml/valence/internal/safetensors"
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/kernels/ref"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 )
@@ -31,8 +33,8 @@ type Model struct {
 // A classifier is one kind of model. It is safe for concurrent use.
 type classifier interface {
 	kind() string
-	// classify fills in a row of probabilities for each message.
-	classify(probabilities []float32, tokenizer text.Tokenizer, messages []string) error
+	// score fills in a row for each message, whose softmax is its probabilities.
+	score(scores []float32, tokenizer text.Tokenizer, messages []string) error
 	store(*safetensors.Writer) error
 }
 
@@ -41,6 +43,15 @@ type Prediction struct {
 	Label         string
 	Confidence    float32   // the probability of Label
 	Probabilities []float32 // in the order of [Model.Labels]
+}
+
+// LabelsOf returns the label of each prediction.
+func LabelsOf(predictions []Prediction) []string {
+	labels := make([]string, len(predictions))
+	for i, prediction := range predictions {
+		labels[i] = prediction.Label
+	}
+	return labels
 }
 
 // Labels returns the classes that the model tells apart.
@@ -57,7 +68,7 @@ var ErrTooLong = fmt.Errorf("the message is longer than %d bytes; split it", Max
 
 // Predict classifies one message. The answer is the same, to the bit, as in any batch.
 func (m *Model) Predict(message string) (Prediction, error) {
-	predictions, err := m.predict([]string{message})
+	predictions, err := m.predict(m.score([]string{message}))
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -75,6 +86,11 @@ func (m *Model) BatchSize() (messages, bytes int) {
 
 // PredictAll classifies messages on all the device's threads.
 func (m *Model) PredictAll(ctx context.Context, messages []string) ([]Prediction, error) {
+	return m.predict(m.Scores(ctx, messages))
+}
+
+// Scores is PredictAll before the softmax. It returns a row for each message, with a score for each label.
+func (m *Model) Scores(ctx context.Context, messages []string) ([]float32, error) {
 	mostMessages, mostBytes := m.BatchSize()
 	nextBatch := func() ([]string, error) {
 		n := 0
@@ -88,17 +104,17 @@ func (m *Model) PredictAll(ctx context.Context, messages []string) ([]Prediction
 		return batch, nil
 	}
 	type result struct {
-		predictions []Prediction
-		err         error
+		scores []float32
+		err    error
 	}
-	all := make([]Prediction, 0, len(messages))
+	all := make([]float32, 0, len(messages)*len(m.labels))
 	err := pipeline.Run(ctx, m.device.Threads(), nextBatch, func() func([]string) result {
 		return func(batch []string) (r result) {
-			r.predictions, r.err = m.predict(batch)
+			r.scores, r.err = m.score(batch)
 			return r
 		}
 	}, func(r result) error {
-		all = append(all, r.predictions...)
+		all = append(all, r.scores...)
 		return r.err
 	})
 	if err != nil {
@@ -107,16 +123,27 @@ func (m *Model) PredictAll(ctx context.Context, messages []string) ([]Prediction
 	return all, nil
 }
 
-func (m *Model) predict(messages []string) ([]Prediction, error) {
+func (m *Model) score(messages []string) ([]float32, error) {
 	if slices.ContainsFunc(messages, func(message string) bool { return len(message) > MaxMessage }) {
 		return nil, ErrTooLong
 	}
-	probabilities := make([]float32, len(messages)*len(m.labels))
-	if err := m.classifier.classify(probabilities, m.tokenizer, messages); err != nil {
+	scores := make([]float32, len(messages)*len(m.labels))
+	return scores, m.classifier.score(scores, m.tokenizer, messages)
+}
+
+// Softmax returns the probabilities for rows of scores.
+func Softmax(scores []float32, labels int) []float32 {
+	probabilities := make([]float32, len(scores))
+	ref.Backend[float32]{}.Softmax(kernels.HostBuffer(probabilities), kernels.HostBuffer(scores), labels)
+	return probabilities
+}
+
+func (m *Model) predict(scores []float32, err error) ([]Prediction, error) {
+	if err != nil {
 		return nil, err
 	}
-	predictions := make([]Prediction, 0, len(messages))
-	for row := range slices.Chunk(probabilities, len(m.labels)) {
+	predictions := make([]Prediction, 0, len(scores)/len(m.labels))
+	for row := range slices.Chunk(Softmax(scores, len(m.labels)), len(m.labels)) {
 		top := slices.Max(row)
 		best := slices.Index(row, top)
 		if best < 0 {

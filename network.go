@@ -11,6 +11,7 @@ import (
 	"github.com/valence-ml/valence/layers"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/text/lexicon"
 )
 
 const networkKind = "network"
@@ -18,16 +19,29 @@ const networkKind = "network"
 // UnknownWord has id 0 in a network's vocabulary, and stands for every word that is not in it.
 const UnknownWord = "<unk>"
 
-// A Network is a convolutional network and the words of its embedding table.
+// A Network is a convolutional network, and how it reads tokens.
 type Network struct {
 	*layers.Network
-	Words *text.Vocabulary
+	Words    *text.Vocabulary // of its embedding table
+	Pieces   bool             // whether it splits unknown words and hashtags into known ones
+	Channels *lexicon.Channels
+}
+
+// Encode appends a message's word ids to ids, and its channels to channels. It may split the tokens.
+func (n Network) Encode(ids []int32, channels []float32, tokens *text.Tokens) ([]int32, []float32) {
+	if n.Pieces {
+		tokens.SplitUnknown(n.Words)
+	}
+	return n.Words.Encode(ids, tokens), n.Channels.Append(channels, tokens.Len(), tokens.Text)
 }
 
 // FromNetwork makes a model that shares the network's weights, which must not change while it is in use.
 func FromNetwork(n Network, tokenizer text.Tokenizer, labels []string) (*Model, error) {
 	if n.Words.Len() != n.Spec.Words || len(labels) != n.Classes {
 		return nil, fmt.Errorf("%d words and %d labels do not fit a network for %d and %d", n.Words.Len(), len(labels), n.Spec.Words, n.Classes)
+	}
+	if n.Channels.Count() != n.Spec.Channels {
+		return nil, fmt.Errorf("%d channels do not fit a network for %d", n.Channels.Count(), n.Spec.Channels)
 	}
 	classifier, _ := newNetworkClassifier(n, false)
 	device := n.Weights[0].Device()
@@ -39,17 +53,6 @@ func newNetworkClassifier(n Network, int8 bool) (_ *networkClassifier, frozen bo
 	device, frozen := n.Weights[0].Device().Frozen(int8)
 	c.sessions.New = func() any { return &session{tape: autodiff.NewTape(device.Fork())} }
 	return c, frozen
-}
-
-// Int8 returns the model with its later convolutions in 8-bit integers, which is faster and moves
-// probabilities a little. It needs a network on the CPU. Saving it saves the original.
-func (m *Model) Int8() (*Model, error) {
-	if n, ok := m.Network(); ok {
-		if classifier, frozen := newNetworkClassifier(n, true); frozen {
-			return &Model{m.tokenizer, m.labels, classifier, m.device}, nil
-		}
-	}
-	return nil, fmt.Errorf("int8 is for a network on the CPU, and this is a model of the kind %q on %v", m.classifier.kind(), m.device)
 }
 
 // Network returns the model's network, if it is one. The weights are shared.
@@ -76,34 +79,49 @@ type session struct {
 
 func (*networkClassifier) kind() string { return networkKind }
 
-func (c *networkClassifier) classify(probabilities []float32, tokenizer text.Tokenizer, messages []string) error {
+func (c *networkClassifier) score(scores []float32, tokenizer text.Tokenizer, messages []string) error {
 	s := c.sessions.Get().(*session)
 	defer c.sessions.Put(s)
 	s.batch.Reset()
 	for _, message := range messages {
 		tokenizer.Scan(&s.tokens, message)
-		s.ids = c.Words.Encode(s.ids[:0], &s.tokens)
+		s.ids, s.batch.Channels = c.Encode(s.ids[:0], s.batch.Channels, &s.tokens)
 		s.batch.Add(s.ids)
 	}
 	s.tape.Reset()
 	s.weights = c.Constants(s.weights[:0], s.tape)
-	return tensor.ReadInto(probabilities, c.Logits(s.weights, &s.batch, layers.Dropout{}).Softmax().Data())
+	return tensor.ReadInto(scores, c.Logits(s.weights, &s.batch, layers.Dropout{}).Data())
 }
 
 func (c *networkClassifier) store(w *safetensors.Writer) error {
 	for i, p := range c.Parameters() {
 		w.Add(p.Name, c.Weights[i])
 	}
-	return errors.Join(storeWords(w, "vocabulary", c.Words), w.SetJSON("architecture", c.Spec))
+	layout, err := networkLayout{Spec: c.Spec, Pieces: c.Pieces}, storeWords(w, "vocabulary", c.Words)
+	if err == nil && c.Channels != nil {
+		layout.Lexicons, err = storeLexicons(w, c.Channels.Lexicons)
+	}
+	return errors.Join(err, w.SetJSON("architecture", layout))
+}
+
+// networkLayout is what a network's tensors do not say.
+type networkLayout struct {
+	layers.Spec
+	Pieces   bool       `json:"pieces,omitempty"`
+	Lexicons [][]string `json:"lexicons,omitempty"` // the classes of each
 }
 
 func loadNetwork(file *safetensors.File, device *tensor.Device) (Network, error) {
-	n := Network{new(layers.Network), new(text.Vocabulary)}
-	if err := file.JSON("architecture", &n.Spec); err != nil {
-		return n, err
+	var layout networkLayout
+	if err := file.JSON("architecture", &layout); err != nil {
+		return Network{}, err
 	}
-	if err := n.Validate(); err != nil {
+	n := Network{Network: &layers.Network{Spec: layout.Spec}, Words: new(text.Vocabulary), Pieces: layout.Pieces}
+	lexicons, err := loadLexicons(file, layout.Lexicons)
+	if err := errors.Join(err, n.Validate()); err != nil {
 		return n, err
+	} else if n.Spec.Channels > 0 {
+		n.Channels = lexicon.NewChannels(lexicons)
 	}
 	words, err := file.Bytes("vocabulary")
 	if err != nil {

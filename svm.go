@@ -8,11 +8,9 @@ import (
 
 	"github.com/valence-ml/valence/internal/safetensors"
 	"github.com/valence-ml/valence/kernels"
-	"github.com/valence-ml/valence/kernels/ref"
 	"github.com/valence-ml/valence/svm/features"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
-	"github.com/valence-ml/valence/text/lexicon"
 	"github.com/valence-ml/valence/text/pos"
 	"github.com/valence-ml/valence/w2v"
 )
@@ -33,12 +31,10 @@ type svmClassifier struct{ *features.Classifier }
 
 func (svmClassifier) kind() string { return svmKind }
 
-func (c svmClassifier) classify(probabilities []float32, tokenizer text.Tokenizer, messages []string) error {
-	scores := make([]float32, len(probabilities))
+func (c svmClassifier) score(scores []float32, tokenizer text.Tokenizer, messages []string) error {
 	for i, message := range messages {
 		c.Score(scores[i*c.Classes:][:c.Classes], tokenizer, message)
 	}
-	ref.Backend[float32]{}.Softmax(kernels.HostBuffer(probabilities), kernels.HostBuffer(scores), c.Classes)
 	return nil
 }
 
@@ -47,6 +43,7 @@ type svmLayout struct {
 	Without  []features.Group `json:"without"`
 	Lexicons [][]string       `json:"lexicons"` // the classes of each
 	Vectors  bool             `json:"vectors"`
+	features.Lengths
 }
 
 func (c svmClassifier) store(w *safetensors.Writer) error {
@@ -57,15 +54,15 @@ func (c svmClassifier) store(w *safetensors.Writer) error {
 	w.AddFloats("key_weights", c.KeyWeights, c.Classes)
 	w.AddFloats("number_weights", c.NumberWeights, c.Classes)
 	w.AddFloats("bias", c.Bias, c.Classes)
-	layout := svmLayout{Without: c.Without, Vectors: c.Vectors != nil}
-	for i, l := range c.Lexicons {
-		layout.Lexicons = append(layout.Lexicons, l.Classes)
-		w.AddFloats(fmt.Sprintf("lexicon%d.scores", i+1), l.Scores, l.Columns())
-		err = errors.Join(err, storeWords(w, fmt.Sprintf("lexicon%d.terms", i+1), &l.Terms))
+	if c.InputWeights != nil {
+		w.AddFloats("input_weights", c.InputWeights, c.Classes)
 	}
-	if c.Vectors != nil {
-		w.AddFloats("vectors.scores", c.Vectors.Data, c.Classes)
-		err = errors.Join(err, storeWords(w, "vectors.terms", c.Vectors.Words))
+	layout := svmLayout{Without: c.Without, Vectors: c.Vectors != nil, Lengths: c.Lengths}
+	if err == nil {
+		layout.Lexicons, err = storeLexicons(w, c.Lexicons)
+	}
+	if err == nil && c.Vectors != nil {
+		err = storeTable(w, "vectors", c.Vectors.Words, c.Vectors.Data, c.Classes)
 	}
 	return errors.Join(err, w.SetJSON("svm", layout))
 }
@@ -83,26 +80,20 @@ func loadSVM(file *safetensors.File, classes int) (*features.Classifier, error) 
 		err = cmp.Or(err, failure)
 		return values
 	}
-	table := func(name string, terms *text.Vocabulary, columns int) []float32 {
-		indexWords(terms, bytesOf(name+".terms"))
-		scores := floatsOf(name + ".scores")
-		if err == nil && len(scores) != terms.Len()*columns {
-			err = fmt.Errorf("%s has %d scores for %d terms", name, len(scores), terms.Len())
-		}
-		return scores
-	}
 
 	c := &features.Classifier{Classes: classes, KeyWeights: floatsOf("key_weights"), NumberWeights: floatsOf("number_weights"), Bias: floatsOf("bias")}
 	keys := bytesOf("keys")
 	c.Without, c.Keys = layout.Without, make([]uint64, len(keys)/8)
 	copy(kernels.Bytes(c.Keys), keys)
-	for i := 0; i < len(layout.Lexicons) && err == nil; i++ {
-		l := &lexicon.Lexicon{Classes: layout.Lexicons[i]}
-		l.Scores, c.Lexicons = table(fmt.Sprint("lexicon", i+1), &l.Terms, l.Columns()), append(c.Lexicons, l)
+	if c.Lengths = layout.Lengths; file.Has("input_weights") {
+		c.InputWeights = floatsOf("input_weights")
 	}
-	if layout.Vectors {
+	if err == nil {
+		c.Lexicons, err = loadLexicons(file, layout.Lexicons)
+	}
+	if err == nil && layout.Vectors {
 		c.Vectors = &w2v.Vectors{Words: new(text.Vocabulary), Dimension: classes}
-		c.Vectors.Data = table("vectors", c.Vectors.Words, classes)
+		c.Vectors.Data, err = loadTable(file, "vectors", c.Vectors.Words, classes)
 	}
 	if tagger := bytesOf("tagger"); len(tagger) > 0 {
 		c.Tagger = new(pos.Tagger)

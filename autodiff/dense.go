@@ -43,6 +43,26 @@ func linearBackward(y *Value) {
 	}
 }
 
+// Beside returns each row of v followed by that of w.
+func (v *Value) Beside(w *Value) *Value {
+	if v.data.Rows() != w.data.Rows() {
+		mismatch("Beside", "as many rows in each", v, w)
+	}
+	columns := v.data.Columns() + w.data.Columns()
+	return v.widen(0, columns).Add(w.widen(v.data.Columns(), columns))
+}
+
+// widen moves the columns of v to those from first on, among zeros. As a product it needs no kernel of its own.
+func (v *Value) widen(first, columns int) *Value {
+	n := v.data.Columns()
+	shift := tensor.Scratch[float32](v.tape, n*columns)
+	clear(shift)
+	for i := range n {
+		shift[i*columns+first+i] = 1
+	}
+	return v.MatMul(v.tape.Constant(tensor.From(v.tape, shift, n, columns)))
+}
+
 // Embedding returns the rows of the table v that ids names. The gradient has the
 // size of v: for a large table, make a variable of only the rows that a step
 // uses, with [Tape.Rows].
@@ -106,26 +126,42 @@ func softmaxBackward(y *Value) {
 // CrossEntropy is the mean of −log softmax(row)[label] over the rows of logits.
 // With classWeights the mean is weighted by each row's label, as in PyTorch.
 func (v *Value) CrossEntropy(labels []int32, classWeights []float64) *Value {
-	t, classes := v.tape, v.data.Columns()
-	if len(labels) != v.data.Rows() || classWeights != nil && len(classWeights) != classes {
+	if len(labels) != v.data.Rows() || classWeights != nil && len(classWeights) != v.data.Columns() {
 		mismatch("CrossEntropy", "a label for each row, and a weight for each column or none", v)
 	}
-	loss := t.record(tensor.Empty(t), crossEntropyBackward, v)
-	loss.saved.loss = kernels.CrossEntropy{Logits: v.buffer(), Labels: t.indices("label", labels, classes), Classes: classes}
-
-	weights, total := tensor.Scratch[float64](t, len(labels)), 0.0
+	onDevice, weights := v.tape.indices("label", labels, v.data.Columns()), tensor.Scratch[float64](v.tape, len(labels))
 	for i, label := range labels {
 		if weights[i] = 1; classWeights != nil {
 			weights[i] = classWeights[label]
 		}
-		total += weights[i]
+	}
+	return v.crossEntropy(onDevice, weights)
+}
+
+// SoftCrossEntropy is CrossEntropy where each row has a probability for each label, in place of one label.
+func (v *Value) SoftCrossEntropy(targets []float32) *Value {
+	t, classes := v.tape, v.data.Columns()
+	if len(targets) != v.data.Len() {
+		mismatch("SoftCrossEntropy", "a target for each element", v)
+	}
+	rows, labels, weights := tensor.Scratch[int32](t, len(targets)), tensor.Scratch[int32](t, len(targets)), tensor.Scratch[float64](t, len(targets))
+	for i, target := range targets {
+		rows[i], labels[i], weights[i] = int32(i/classes), int32(i%classes), float64(target)
+	}
+	return v.Embedding(rows).crossEntropy(tensor.From(t, labels).Buffer(), weights)
+}
+
+func (v *Value) crossEntropy(labels kernels.Buffer, weights []float64) *Value {
+	t, total := v.tape, 0.0
+	for _, weight := range weights {
+		total += weight
 	}
 	for i := range weights {
 		weights[i] /= total
 	}
-	loss.saved.loss.Weights = tensor.From(t, weights).Buffer()
-
-	losses := tensor.Empty(t, len(labels)).Buffer()
+	loss := t.record(tensor.Empty(t), crossEntropyBackward, v)
+	loss.saved.loss = kernels.CrossEntropy{Logits: v.buffer(), Labels: labels, Weights: tensor.From(t, weights).Buffer(), Classes: v.data.Columns()}
+	losses := tensor.Empty(t, len(weights)).Buffer()
 	t.backend.CrossEntropy(losses, loss.saved.loss)
 	t.backend.SumRows(loss.buffer(), losses, 1)
 	return loss

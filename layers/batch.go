@@ -7,10 +7,14 @@ import "slices"
 type Messages struct {
 	Tokens  []int32
 	Lengths []int
+	// Channels has a row for each token, if the network has any. Whoever adds a message appends to it.
+	Channels []float32
 }
 
 // Reset empties m.
-func (m *Messages) Reset() { m.Tokens, m.Lengths = m.Tokens[:0], m.Lengths[:0] }
+func (m *Messages) Reset() {
+	m.Tokens, m.Lengths, m.Channels = m.Tokens[:0], m.Lengths[:0], m.Channels[:0]
+}
 
 // Len is the number of messages.
 func (m *Messages) Len() int { return len(m.Lengths) }

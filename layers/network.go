@@ -15,6 +15,7 @@ type Spec struct {
 	Words     int `json:"words"`
 	Dimension int `json:"dimension"` // of an embedding
 	Classes   int `json:"classes"`
+	Channels  int `json:"channels,omitempty"` // numbers that each token has beside its embedding
 }
 
 // Validate reports the first setting that makes no network.
@@ -22,6 +23,9 @@ func (s Spec) Validate() error {
 	if s.Words < 1 || s.Words > math.MaxInt32 || s.Dimension < 1 || s.Dimension > maxUnits || s.Classes < 2 || s.Classes > math.MaxInt32 {
 		return fmt.Errorf("a network needs a word, 1 to %d dimensions and two classes, not %d, %d and %d",
 			maxUnits, s.Words, s.Dimension, s.Classes)
+	}
+	if s.Channels < 0 || s.Channels > maxUnits {
+		return fmt.Errorf("a network can have up to %d channels, not %d", maxUnits, s.Channels)
 	}
 	return s.Architecture.Validate()
 }
@@ -37,7 +41,7 @@ type Parameter struct {
 // each layer in turn. They start as in the code of the thesis.
 func (s Spec) Parameters() []Parameter {
 	all := []Parameter{{"embedding", []int{s.Words, s.Dimension}, 0.25}}
-	inputs := s.Dimension
+	inputs := s.Dimension + s.Channels
 	add := func(name string, bound float64, shape ...int) {
 		inputs = shape[len(shape)-1]
 		all = append(all, Parameter{name + ".weight", shape, bound}, Parameter{name + ".bias", []int{inputs}, 0})
@@ -128,9 +132,15 @@ func (a Architecture) Logits(weights []*autodiff.Value, m *Messages, noise Dropo
 		filter, pool := autodiff.Filter{Weights: weights[0], Bias: weights[1]}, autodiff.Window{Width: l.PoolWidth, Stride: l.PoolStride}
 		if weights = weights[2:]; i == 0 {
 			filter.Padding = l.Width - 1 // so that every tap sees every token
-			x = x.EmbeddedBlock(m.Tokens, m.Lengths, filter, pool)
-		} else {
+		}
+		switch tape := x.Tape(); {
+		case i > 0:
 			x = x.Block(filter, pool)
+		case len(m.Channels) == 0:
+			x = x.EmbeddedBlock(m.Tokens, m.Lengths, filter, pool)
+		default: // channels differ from place to place, so no word's products can be used twice
+			channels := tape.Constant(tensor.From(tape, m.Channels, len(m.Tokens), len(m.Channels)/len(m.Tokens)))
+			x = x.Embedding(m.Tokens).Beside(channels).Split(m.Lengths...).Block(filter, pool)
 		}
 	}
 	x = x.Dropout(noise.Pooled, ^noise.Seed)

@@ -73,3 +73,32 @@ func (m *Model) Probabilities(scores []float64) []float64 {
 	}
 	return scores
 }
+
+// ByClass returns a feature's weight for each label, where the labels are the numbers from 0. With
+// two labels, the second gets the negative of the first's. A feature that no example had weighs nothing.
+func (m *Model) ByClass(feature int) []float32 {
+	if feature >= m.Features {
+		return make([]float32, len(m.Labels))
+	}
+	return m.byClass(feature, 1)
+}
+
+// BiasByClass is ByClass for what the bias adds to the scores.
+func (m *Model) BiasByClass() []float32 {
+	if m.Bias < 0 {
+		return make([]float32, len(m.Labels))
+	}
+	return m.byClass(m.Features, m.Bias)
+}
+
+func (m *Model) byClass(column int, scale float64) []float32 {
+	row := make([]float32, len(m.Labels))
+	for i, label := range m.Labels {
+		if i < len(m.Weights) {
+			row[label] = float32(scale * m.Weights[i][column])
+		} else {
+			row[label] = -row[m.Labels[0]]
+		}
+	}
+	return row
+}

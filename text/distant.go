@@ -100,6 +100,18 @@ func (t *Tokens) StripLabel(given string) Polarity {
 	return polarity
 }
 
+// SymbolFor returns a symbol that says what a label does, or "".
+func SymbolFor(label string) string {
+	if label != "" {
+		if kind, end := nextToken(label, 0); kind == Emoji && end == len(label) {
+			return label
+		}
+	}
+	return labelSymbols[label]
+}
+
+var labelSymbols = map[string]string{"positive": ":)", "negative": ":("}
+
 // AppendRaw appends the tokens as they were written, on one line, with a space
 // wherever anything came between two.
 func (t *Tokens) AppendRaw(line []byte) []byte {

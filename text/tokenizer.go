@@ -4,6 +4,7 @@ package text
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -39,12 +40,18 @@ type Tokenizer struct {
 	// MaxRepeat shortens runs of a character other than a digit: at 3,
 	// "sooooo" is "sooo". At 0 they are left alone.
 	MaxRepeat int `json:"max_repeat" toml:"max_repeat"`
+	// MergeMarks writes any run of ! and ? as "[!]", "[?]" or "[!?]".
+	MergeMarks bool `json:"merge_marks,omitempty" toml:"merge_marks"`
+	// Spellings, if set, resolve elongated words. Respell asks training to make them from its lexicons.
+	Spellings *Spellings `json:"-" toml:"-"`
+	Respell   bool       `json:"respell,omitempty" toml:"respell"`
 }
 
 // Tokens is a tokenised message. It keeps its memory from one Scan to the next.
 type Tokens struct {
 	source string // the message, with its escapes decoded
 	spans  []span
+	spare  []span
 	text   []byte
 }
 
@@ -95,12 +102,15 @@ func (z Tokenizer) Scan(tokens *Tokens, message string) {
 		kind, end := nextToken(source, start)
 		textStart := len(tokens.text)
 		tokens.text = z.normalise(tokens.text, kind, source[start:end])
+		if z.Spellings != nil && kind == Word {
+			tokens.text = append(tokens.text[:textStart], z.Spellings.resolve(tokens.text[textStart:])...)
+		}
 		if z.Negation {
 			token := tokens.text[textStart:]
 			if negated && (kind == Word || kind == Hashtag) {
 				tokens.text = append(tokens.text, NegationMark...)
 			}
-			negated = kind == Word && negates(token) || negated && !endsClause(kind, token)
+			negated = kind == Word && Negates(token) || negated && !endsClause(kind, token)
 		}
 		tokens.spans = append(tokens.spans, span{kind, start, end, textStart, len(tokens.text)})
 		start = skipSpace(source, end)
@@ -115,6 +125,11 @@ func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
 		return append(text, URLToken...)
 	case raw[0] == '"': // some files double their quotes
 		return append(text, '"')
+	case z.MergeMarks && len(raw) > 1 && strings.Trim(raw, "!?") == "":
+		if strings.Trim(raw, raw[:1]) != "" {
+			return append(text, "[!?]"...)
+		}
+		return append(text, '[', raw[0], ']')
 	}
 	previous, run := rune(-1), 0
 	for _, r := range raw {
@@ -159,9 +174,14 @@ func plainForm(r rune) rune {
 	return r
 }
 
-// negates and endsClause follow Christopher Potts's sentiment tutorial.
-func negates(word []byte) bool {
-	word = bytes.ToLower(word)
+// ClauseEnds are the marks at which a negation stops.
+const ClauseEnds = ".:;!?…"
+
+// Negates reports whether a word starts a negation. It and ClauseEnds follow Christopher Potts's sentiment tutorial.
+func Negates(word []byte) bool {
+	if bytes.ContainsFunc(word, unicode.IsUpper) {
+		word = bytes.ToLower(word)
+	}
 	switch string(word) {
 	case "no", "not", "never", "none", "noone", "nobody", "nothing", "nowhere", "cannot",
 		"aint", "arent", "cant", "couldnt", "didnt", "doesnt", "dont", "hadnt", "hasnt", "havent",
@@ -172,5 +192,5 @@ func negates(word []byte) bool {
 }
 
 func endsClause(kind Kind, token []byte) bool {
-	return kind == Punctuation && bytes.ContainsAny(token, ".:;!?…")
+	return kind == Punctuation && bytes.ContainsAny(token, ClauseEnds)
 }

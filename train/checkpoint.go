@@ -83,7 +83,8 @@ func (r *run) openCheckpoint(fingerprint string, stages []*stage) (c *checkpoint
 func (c *checkpoint) isIn(s *stage) bool { return c.Phase == s.name && c.Step >= 0 }
 
 func (c *checkpoint) isAfter(phase string) bool {
-	return phase == DistantPhase && c.Phase == SupervisedPhase
+	order := []string{DistantPhase, DistillationPhase, SupervisedPhase}
+	return slices.Contains(order[:max(slices.Index(order, c.Phase), 0)], phase)
 }
 
 func (c *checkpoint) close() error {

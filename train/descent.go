@@ -15,9 +15,12 @@ import (
 )
 
 // descend runs the phases of gradient descent, from the checkpoint if there is one.
-func (r *run) descend(ctx context.Context, network valence.Network, from start) (_ *layers.Network, err error) {
-	stages, headLabels := r.stages(network), from.labels
-	fingerprint := fingerprintOf(network.Words, from.vectors, stages)
+func (r *run) descend(ctx context.Context, network valence.Network, from start) (_ *valence.Model, err error) {
+	stages, err := r.stages(network, from)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint, headLabels := fingerprintOf(network.Words, from.vectors, stages), from.labels
 	saved, err := r.openCheckpoint(fingerprint, stages)
 	if err != nil {
 		return nil, err
@@ -28,8 +31,8 @@ func (r *run) descend(ctx context.Context, network valence.Network, from start) 
 		if saved.isAfter(s.name) {
 			continue
 		}
-		if !slices.Equal(headLabels, s.labels) {
-			network.Network = network.WithNewHead(len(s.labels))
+		if network.Network, err = withHead(network.Network, headLabels, s.labels); err != nil {
+			return nil, err
 		}
 		d := &descent{run: r, stage: s, network: network, position: position{Fingerprint: fingerprint, Phase: s.name}}
 		if network.Network, err = d.complete(ctx, saved); err != nil {
@@ -37,7 +40,32 @@ func (r *run) descend(ctx context.Context, network valence.Network, from start) 
 		}
 		headLabels = s.labels
 	}
-	return network.Network, nil
+	return valence.FromNetwork(network, r.Tokenizer, headLabels)
+}
+
+// withHead keeps what the output layer knows of the wanted labels, if it has them all, and otherwise starts a new one.
+func withHead(n *layers.Network, known, wanted []string) (*layers.Network, error) {
+	if slices.Equal(known, wanted) {
+		return n, nil
+	}
+	headed := n.WithNewHead(len(wanted))
+	if slices.ContainsFunc(wanted, func(label string) bool { return !slices.Contains(known, label) }) {
+		return headed, nil
+	}
+	for i := len(n.Weights) - 2; i < len(n.Weights); i++ {
+		all, err := tensor.Read[float32](n.Weights[i])
+		if err != nil {
+			return nil, err
+		}
+		var kept []float32
+		for row := range slices.Chunk(all, len(known)) {
+			for _, label := range wanted {
+				kept = append(kept, row[slices.Index(known, label)])
+			}
+		}
+		tensor.Write(headed.Weights[i], kept)
+	}
+	return headed, nil
 }
 
 // A descent is a stage under way.
@@ -61,6 +89,9 @@ func (d *descent) complete(ctx context.Context, saved *checkpoint) (_ *layers.Ne
 	}
 	defer d.trainer.Free()
 	d.trainer.ClassWeights, d.best = d.stage.classWeights, d.network.Blank()
+	if d.stage.files > 0 {
+		d.trainer.addFileBiases(d.stage.files)
+	}
 	if err := d.restore(saved); err != nil {
 		return nil, err
 	}
@@ -88,10 +119,7 @@ func (d *descent) train(ctx context.Context) error {
 	}
 	feeder := newFeeder(d.stage, d.Step, cooks)
 	defer feeder.close()
-	step := func() error {
-		batch := feeder.next()
-		return d.trainer.Step(&batch.Batch, batch.labels)
-	}
+	step := func() error { return d.trainer.eat(feeder.next()) }
 	d.lastSave, d.lastReport, d.reported = time.Now(), time.Now(), d.Step
 	for total := d.stage.steps(); d.Step < total && !d.outOfPatience(); {
 		if ctx.Err() != nil || time.Since(d.lastSave) >= d.run.CheckpointEvery {
@@ -162,7 +190,9 @@ func (d *descent) scoreCandidate(ctx context.Context) (_ []SetScore, err error) 
 	if err := d.trainer.Snapshot(d.candidate); err != nil {
 		return nil, err
 	}
-	model, err := valence.FromNetwork(valence.Network{Network: d.candidate, Words: d.network.Words}, d.run.Tokenizer, d.stage.labels)
+	network := d.network
+	network.Network = d.candidate
+	model, err := valence.FromNetwork(network, d.run.Tokenizer, d.stage.labels)
 	if err != nil {
 		return nil, err
 	}

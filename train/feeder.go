@@ -9,8 +9,11 @@ import (
 // A meal is one step's batch.
 type meal struct {
 	layers.Batch
-	labels []int32
-	ids    []int32 // scratch
+	labels  []int32
+	targets []float32 // in place of labels
+	origins []float32 // optional: a row for each message, from [Set.origins]
+
+	ids, stored []int32 // scratch
 }
 
 // A feeder makes a stage's batches in order. With cooks, they make them ahead, in

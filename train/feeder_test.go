@@ -5,12 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/realdata"
 	"github.com/valence-ml/valence/text/corpus"
 )
 
 func TestCooksServeTheSameBatchesInOrder(t *testing.T) {
-	examples := new(labelledExamples)
+	examples := &heldExamples{channels: make([][]float32, 47)}
 	for i := range int32(47) {
 		examples.ids, examples.labels = append(examples.ids, []int32{i, i % 5}), append(examples.labels, i)
 	}
@@ -35,7 +36,7 @@ func BenchmarkBatchPreparation(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer c.Close() //nolint:errcheck // the folder is removed anyway
-	feeder := newFeeder(&stage{Phase: Phase{Batch: 1000}, examples: newDistantExamples(c, &c.Words, 0, 1)}, 0, 0)
+	feeder := newFeeder(&stage{Phase: Phase{Batch: 1000}, examples: newDistantExamples(c, valence.Network{Words: &c.Words}, 0, 1)}, 0, 0)
 	messages := 0
 	for b.Loop() {
 		messages += feeder.next().Len()

@@ -23,10 +23,12 @@ const (
 	MetricsFile    = "metrics.jsonl"
 	VectorsFile    = "vectors.bin"
 	CheckpointFile = "checkpoint.safetensors"
+	OutOfFoldFile  = "out-of-fold.jsonl"
+	PartsFolder    = "parts"
 )
 
 // runFiles has the model first, so a folder that is half cleared never looks finished.
-var runFiles = []string{valence.FileName, CheckpointFile, VectorsFile, MetricsFile, RecipeFile}
+var runFiles = []string{valence.FileName, OutOfFoldFile, CheckpointFile, VectorsFile, MetricsFile, RecipeFile}
 
 // A folder is where a run keeps its files. One run at a time holds it.
 type folder struct {
@@ -41,8 +43,8 @@ func (f *folder) has(name string) bool {
 	return err == nil
 }
 
-// claim locks the folder, and makes sure that the run would destroy nothing unasked.
-func (f *folder) claim(recipe Recipe, o Options) error {
+// acquire makes the folder, and locks it.
+func (f *folder) acquire() error {
 	err := os.MkdirAll(f.dir, 0o777)
 	locked := false
 	if err == nil {
@@ -54,6 +56,15 @@ func (f *folder) claim(recipe Recipe, o Options) error {
 		return fmt.Errorf("cannot use the run folder: %w; choose another with --out", err)
 	case !locked:
 		return fmt.Errorf("another run is using %s; wait for it, or choose another folder with --out", f.dir)
+	}
+	return nil
+}
+
+// claim acquires the folder, and makes sure that the run would destroy nothing unasked.
+func (f *folder) claim(recipe Recipe, o Options) error {
+	switch err := f.acquire(); {
+	case err != nil:
+		return err
 	case o.Overwrite:
 		return f.refuseOwnInputs(recipe.Data)
 	case o.Resume && f.has(RecipeFile):
@@ -62,7 +73,7 @@ func (f *folder) claim(recipe Recipe, o Options) error {
 			err = sameSettings(before, recipe)
 		}
 		return f.cannotResume(err)
-	case f.has(valence.FileName):
+	case f.has(valence.FileName) || f.has(OutOfFoldFile):
 		return fmt.Errorf("%s holds a finished run; choose another folder with --out, or replace it with --overwrite", f.dir)
 	}
 	for _, name := range runFiles {
@@ -81,11 +92,11 @@ func (f *folder) cannotResume(cause error) error {
 }
 
 func (f *folder) refuseOwnInputs(d Data) error {
-	for _, input := range []string{d.Vectors, d.Init, filepath.Join(d.Init, valence.FileName)} {
+	for _, input := range []string{d.Vectors, d.Init, filepath.Join(d.Init, valence.FileName), d.Teacher, filepath.Join(d.Teacher, valence.FileName)} {
 		for _, name := range []string{VectorsFile, valence.FileName} {
 			given, errGiven := os.Stat(input)
 			own, errOwn := os.Stat(f.path(name))
-			if errGiven == nil && errOwn == nil && os.SameFile(given, own) && d.Vectors+d.Init != "" {
+			if errGiven == nil && errOwn == nil && os.SameFile(given, own) && input != valence.FileName {
 				return fmt.Errorf("--overwrite would delete this run's own input, %s; choose another folder with --out", input)
 			}
 		}
@@ -100,6 +111,13 @@ func (f *folder) release() error {
 	return f.lock.Unlock()
 }
 
+func (f *folder) remove(name string) error {
+	if err := os.Remove(f.path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // begin clears what must go, and records the recipe.
 func (f *folder) begin(recipe Recipe, overwrite bool) error {
 	for _, name := range runFiles {
@@ -109,7 +127,7 @@ func (f *folder) begin(recipe Recipe, overwrite bool) error {
 		if !overwrite {
 			continue
 		}
-		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := f.remove(name); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,11 @@ import "github.com/valence-ml/valence/train/metrics"
 
 // The phases, as a Report names them.
 const (
-	EmbeddingPhase  = "embeddings"
-	DistantPhase    = "distant"
-	SupervisedPhase = "supervised"
-	TestPhase       = "test"
+	EmbeddingPhase    = "embeddings"
+	DistantPhase      = "distant"
+	DistillationPhase = "distillation"
+	SupervisedPhase   = "supervised"
+	TestPhase         = "test"
 )
 
 // A Report is one line of a run's metrics.jsonl.

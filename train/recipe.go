@@ -10,7 +10,6 @@ import (
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/layers"
 	"github.com/valence-ml/valence/text"
-	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/train/metrics"
 	"github.com/valence-ml/valence/w2v"
 )
@@ -18,41 +17,29 @@ import (
 // A Recipe is everything that decides what a run produces. Get one from
 // [LoadRecipe]. docs/recipes.md explains each key.
 type Recipe struct {
-	Kind       string         `toml:"kind"` // of model: "network" or "svm"
-	Seed       int64          `toml:"seed"`
-	Data       Data           `toml:"data"`
-	Tokenizer  text.Tokenizer `toml:"tokenizer"`
-	Network    Network        `toml:"network"`
-	W2V        w2v.Options    `toml:"w2v"`
-	Distant    Distant        `toml:"distant"`
-	Supervised Supervised     `toml:"supervised"`
-	SVM        SVM            `toml:"svm"`
+	Kind string `toml:"kind"` // of model: "network", "svm" or "ensemble"
+	Seed int64  `toml:"seed"`
+	// CrossValidate scores the recipe on folds of its training data, in place of making a model.
+	CrossValidate bool    `toml:"cross_validate"`
+	Half          bool    `toml:"half_precision"` // saves networks as bfloat16
+	Weight        float64 `toml:"weight"`         // of a member, in an ensemble's average
+
+	Data         Data           `toml:"data"`
+	Tokenizer    text.Tokenizer `toml:"tokenizer"`
+	Network      Network        `toml:"network"`
+	W2V          w2v.Options    `toml:"w2v"`
+	Distant      Distant        `toml:"distant"`
+	Distillation Distillation   `toml:"distillation"`
+	Supervised   Supervised     `toml:"supervised"`
+	SVM          SVM            `toml:"svm"`
+	Ensemble     Ensemble       `toml:"ensemble"`
 }
 
 const (
-	networkKind = "network"
-	svmKind     = "svm"
+	networkKind  = "network"
+	svmKind      = "svm"
+	ensembleKind = "ensemble"
 )
-
-// Data names a run's files. Each phase runs if it has some.
-type Data struct {
-	// The embeddings come from at most one of these.
-	Corpus  []string `toml:"corpus,omitempty,multiline"`
-	Vectors string   `toml:"vectors,omitempty"`
-	Init    string   `toml:"init,omitempty"` // a model to go on training
-
-	Distant []string `toml:"distant,omitempty,multiline"`
-	Train   []string `toml:"train,omitempty,multiline"`
-	Dev     []string `toml:"dev,omitempty,multiline"`     // chooses the weights
-	Monitor []string `toml:"monitor,omitempty,multiline"` // scored along the way; chooses nothing
-	Test    []string `toml:"test,omitempty,multiline"`    // scored once, at the end
-
-	Lexicons []string `toml:"lexicons,omitempty,multiline"` // for the SVM
-
-	DevShare float64  `toml:"dev_share"`         // of Train, held out if there is no Dev
-	Classes  []string `toml:"classes,omitempty"` // if set, any other label is an error
-	datafile.Options
-}
 
 // Network is an architecture, by name or layer by layer.
 type Network struct {
@@ -63,6 +50,12 @@ type Network struct {
 	MinCount int `toml:"min_count"`
 	// EmbeddingRange bounds the random start of such an embedding.
 	EmbeddingRange float64 `toml:"embedding_range"`
+
+	MaxWords  int      `toml:"max_words"`        // 0 for no limit
+	Ignore    []string `toml:"ignore,omitempty"` // words that get no embedding
+	Anonymous bool     `toml:"anonymous"`        // nor do those that look like addresses, user names or long numbers
+	Pieces    bool     `toml:"pieces"`           // unknown words and hashtags are split into known ones
+	Channels  bool     `toml:"channels"`         // each token also has its scores in the lexicons, and a flag for negation
 }
 
 // Named returns these settings with another architecture, or with none for "".
@@ -91,15 +84,10 @@ type Phase struct {
 	Anneal           bool      `toml:"anneal"` // the rates fall in a line to 0
 	EmbeddingDropout float64   `toml:"embedding_dropout"`
 	PooledDropout    float64   `toml:"pooled_dropout"`
-	Averaging        float64   `toml:"averaging"` // the decay of a moving average of the weights, or 0
+	Averaging        float64   `toml:"averaging"`   // the decay of a moving average of the weights, or 0
+	Adversarial      float64   `toml:"adversarial"` // how far a step first moves the embeddings against itself
 	Optimiser        Optimiser `toml:"optimiser,inline"`
 	Embeddings       Optimiser `toml:"embeddings,inline"`
-}
-
-// Distant is the phase on messages labelled by their emoticons.
-type Distant struct {
-	Phase
-	MaxMessages int `toml:"max_messages"` // 0 for as many as can be balanced
 }
 
 // Supervised is the phase on labelled messages. Each report scores the development set.
@@ -107,6 +95,7 @@ type Supervised struct {
 	Phase
 	SelectBy         string  `toml:"select_by"`
 	Patience         int     `toml:"patience"`           // epochs without a better score; 0 never stops early
+	KeepLast         bool    `toml:"keep_last"`          // the development data chooses nothing
 	ClassWeightPower float64 `toml:"class_weight_power"` // a class weighs frequency^-power
 }
 
@@ -165,13 +154,34 @@ func (f *faults) in(section string, err error) {
 // Validate reports the settings that cannot be used. It does not look at files.
 func (r Recipe) Validate() error {
 	var f faults
+	if f.require(!r.SVM.ReadsEarlier, "svm.reads_earlier", "set only for a member of a stack"); r.Kind == ensembleKind {
+		_, err := r.members()
+		f.in("ensemble", err)
+	}
+	if err := r.validateAlone(); err != nil {
+		return err
+	}
+	return errors.Join(f...)
+}
+
+func (r Recipe) validateAlone() error {
+	var f faults
 	_, err := r.Network.architecture()
 	f.in("network", err)
 	f.in("w2v", r.W2V.Validate())
 	f.in("distant", r.Distant.validate())
+	f.in("distillation", r.Distillation.validate())
 	f.in("supervised", r.Supervised.validate())
 	f.in("svm", r.SVM.validate())
-	f.require(r.Kind == networkKind || r.Kind == svmKind, "kind", `"network" or "svm"`)
+	f.require(r.Kind == networkKind || r.Kind == svmKind || r.Kind == ensembleKind, "kind", `"network", "svm" or "ensemble"`)
+	f.require(r.Weight > 0 && r.Weight <= mostWeight, "weight", "above 0, and at most a million")
+	f.atLeast(r.Data.Folds, 2, "data.folds")
+	f.atLeast(r.Network.MaxWords, 0, "network.max_words")
+	f.require(0 <= r.Distant.Symbols && r.Distant.Symbols < metrics.MaxLabels, "distant.symbols", fmt.Sprint("at least 0 and below ", metrics.MaxLabels))
+	f.share(r.Distant.KeepSymbols, "distant.keep_symbols")
+	f.atLeast(r.Distillation.MaxMessages, 0, "distillation.max_messages")
+	f.atLeast(r.Distillation.Spliced, 0, "distillation.spliced")
+	f.atLeast(r.Distillation.Epochs, 1, "distillation.epochs")
 	f.share(r.Data.DevShare, "data.dev_share")
 	f.atLeast(r.Network.MinCount, 1, "network.min_count")
 	f.share(r.Network.EmbeddingRange, "network.embedding_range")
@@ -185,11 +195,12 @@ func (r Recipe) Validate() error {
 
 func (p Phase) validate() error {
 	var f faults
-	f.atLeast(p.Epochs, 1, "epochs")
+	f.atLeast(p.Epochs, 0, "epochs")
 	f.atLeast(p.Batch, 0, "batch")
 	f.atLeast(p.ReportsPerEpoch, 1, "reports_per_epoch")
 	f.share(p.EmbeddingDropout, "embedding_dropout")
 	f.share(p.PooledDropout, "pooled_dropout")
+	f.share(p.Adversarial, "adversarial")
 	f.share(p.Averaging, "averaging")
 	f.in("optimiser", p.Optimiser.validate())
 	f.in("embeddings", p.Embeddings.validate())

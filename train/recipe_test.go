@@ -14,14 +14,14 @@ func TestBuiltinRecipesAreValidAndNameNoData(t *testing.T) {
 	for _, name := range train.RecipeNames() {
 		recipe := must(train.LoadRecipe(name))(t)
 		check(t, recipe.Validate())
-		if diff := cmp.Diff(train.Data{DevShare: recipe.Data.DevShare}, recipe.Data); diff != "" {
+		if diff := cmp.Diff(train.Data{DevShare: recipe.Data.DevShare, Folds: 5, BiasByFile: recipe.Data.BiasByFile}, recipe.Data); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
 }
 
 func TestAStoredRecipeReadsBackTheSame(t *testing.T) {
-	for _, source := range []string{"thesis", "testdata/small.toml"} {
+	for _, source := range []string{"thesis", "poster", "best", "testdata/small.toml"} {
 		recipe, back := must(train.LoadRecipe(source, "../bench/semeval.toml"))(t), must(train.LoadRecipe())(t)
 		check(t, recipe.Override("extra", []byte("network.hidden = []\ndata.labels = {0 = 'negative'}")))
 		check(t, back.Override("stored", must(toml.Marshal(recipe))(t)))

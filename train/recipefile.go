@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -68,11 +67,18 @@ func (r *Recipe) Override(name string, document []byte) error {
 	if given.Data.Corpus != nil || given.Data.Vectors != "" || given.Data.Init != "" {
 		r.Data.Corpus, r.Data.Vectors, r.Data.Init = nil, "", ""
 	}
+	if given.Ensemble.Members != nil {
+		r.Ensemble.Members = nil
+	}
 	return toml.Unmarshal(document, r)
 }
 
 func (r *Recipe) optimisers() []*Optimiser {
-	return []*Optimiser{&r.Distant.Optimiser, &r.Distant.Embeddings, &r.Supervised.Optimiser, &r.Supervised.Embeddings}
+	var all []*Optimiser
+	for _, phase := range []*Phase{&r.Distant.Phase, &r.Distillation.Phase, &r.Supervised.Phase} {
+		all = append(all, &phase.Optimiser, &phase.Embeddings)
+	}
+	return all
 }
 
 func recipeFault(name string, err error) error {
@@ -87,39 +93,11 @@ func recipeFault(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-func (d *Data) lists() []*[]string {
-	return []*[]string{&d.Corpus, &d.Distant, &d.Train, &d.Dev, &d.Monitor, &d.Test, &d.Lexicons}
-}
-
-// Resolve makes the paths absolute, taking relative ones from folder, and
-// expands any wildcards in lists. A pattern that matches nothing stays as it is.
-func (d *Data) Resolve(folder string) error {
-	folder, err := filepath.Abs(folder)
-	resolve := func(path string) string {
-		if path == "" || path == "-" || filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(folder, path)
-	}
-	d.Vectors, d.Init = resolve(d.Vectors), resolve(d.Init)
-	for _, list := range d.lists() {
-		var paths []string
-		for _, pattern := range *list {
-			pattern = resolve(pattern)
-			matches, _ := filepath.Glob(pattern) // a malformed pattern is a plain name
-			if _, err := os.Stat(pattern); err == nil || matches == nil {
-				matches = []string{pattern}
-			}
-			paths = append(paths, matches...)
-		}
-		*list = paths
-	}
-	return err
-}
-
 // settings is the recipe as TOML, less where its files are: they may move between a run and its resumption.
 func (r Recipe) settings() ([]byte, error) {
-	r.Data.Vectors, r.Data.Init = "", ""
+	for _, path := range r.Data.singles() {
+		*path = ""
+	}
 	for _, list := range r.Data.lists() {
 		*list = nil
 	}

@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/valence-ml/valence"
@@ -20,11 +18,14 @@ import (
 	"github.com/valence-ml/valence/text/corpus"
 )
 
-// Options say where and how a run happens. None of them changes what it is asked to make.
+// Options say where and how a run happens. They do not change what it is asked to make.
 type Options struct {
 	Folder string
 	// Without one of these, a folder that holds a run is refused.
 	Resume, Overwrite bool
+	// Shared, if set, is a folder in which runs keep what they have in common: word vectors, distant phases,
+	// ensembles' members and folds. An ensemble or a cross-validation otherwise has PartsFolder for them.
+	Shared string
 
 	// Device, Precision and Threads are as in [tensor.Request].
 	Device, Precision string
@@ -41,8 +42,8 @@ type Options struct {
 
 // A Result is a finished run.
 type Result struct {
-	Model *valence.Model
-	// Scores has the development set, if there is one, and then each test set.
+	Model *valence.Model // nil after cross-validation
+	// Scores has the development set, if there is one, and then each test set; or each fold, and then all of them.
 	Scores []SetScore
 }
 
@@ -61,28 +62,36 @@ type run struct {
 func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err error) {
 	r := &run{Recipe: recipe, Options: options, folder: folder{dir: options.Folder}}
 	r.Observer, r.CheckpointEvery = cmp.Or[Observer](r.Observer, Silent{}), cmp.Or(r.CheckpointEvery, time.Minute)
-	if err := errors.Join(recipe.Validate(), recipe.Data.check(), r.checkKind(), options.check(), r.request().Validate()); err != nil {
+	if err := errors.Join(recipe.Validate(), recipe.checkData(), options.check(recipe), r.request().Validate()); err != nil {
 		return nil, err
 	}
 	if r.labelledData, err = readLabelledData(r.Data, r.seed(), r.Observer); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.raw.Close(), r.weak.Close(), r.folder.release()) }()
+	defer func() { err = errors.Join(err, r.close()) }()
 	if err := r.folder.claim(recipe, options); err != nil {
 		return nil, err
 	}
-
-	var model *valence.Model
-	if r.Resume && r.folder.has(valence.FileName) {
+	if r.Shared == "" && r.needsParts() {
+		r.Shared = r.folder.path(PartsFolder)
+	}
+	switch {
+	case r.CrossValidate:
+		return r.crossValidate(ctx)
+	case r.Resume && r.finished():
 		r.Observer.Note("The run had already finished.")
-		model, err = r.loadOnCPU(r.Folder)
-	} else {
-		model, err = r.trainModel(ctx)
+	default:
+		if err := r.produce(ctx); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return r.score(ctx, model)
+	return r.score(ctx)
+}
+
+func (r *run) close() error { return errors.Join(r.raw.Close(), r.weak.Close(), r.folder.release()) }
+
+func (r *run) finished() bool {
+	return r.folder.has(valence.FileName) || r.Kind == vectorsKind && r.folder.has(VectorsFile)
 }
 
 // request weighs the work on the data that has been read so far.
@@ -93,7 +102,10 @@ func (r *run) request() tensor.Request {
 		messages += r.Supervised.Epochs * len(r.train.Texts)
 	}
 	if r.weak != nil {
-		messages += r.Distant.Epochs * 2 * distantEach(r.weak, r.Distant.MaxMessages)
+		messages += r.Distant.Epochs * r.weak.Parts[0].Len() * len(r.weak.Parts)
+	}
+	if r.Data.Teacher != "" {
+		messages += r.Distillation.Epochs * r.Distillation.Spliced
 	}
 	return tensor.Request{
 		Name: r.Device, Precision: r.Precision, Threads: r.Threads, Work: time.Duration(messages) * messageTime, Profile: r.Profile,
@@ -111,6 +123,8 @@ func (r *run) loadOnCPU(path string) (*valence.Model, error) {
 
 func (r *run) seed() uint64 { return uint64(r.Seed) }
 
+func (r *run) startSeed() uint64 { return uint64(cmp.Or(r.Distant.Seed, r.Seed)) }
+
 func (r *run) note(format string, arguments ...any) {
 	r.Observer.Note(fmt.Sprintf(format, arguments...))
 }
@@ -120,48 +134,32 @@ func (r *run) report(report Report) error {
 	return r.folder.log(report)
 }
 
-func (o Options) check() error {
-	if o.Folder == "" || o.Resume && o.Overwrite {
-		return errors.New("a run needs a folder, and cannot both resume and overwrite it")
+// produce trains the model and saves it.
+func (r *run) produce(ctx context.Context) error {
+	train := r.trainAlone
+	if r.Kind == ensembleKind {
+		train = r.trainEnsemble
 	}
-	return nil
+	model, err := train(ctx)
+	if err != nil || r.Kind == vectorsKind {
+		return err
+	}
+	if network, ok := model.Network(); ok {
+		defer network.Free()
+	}
+	if r.Half {
+		return model.SaveHalf(r.folder.path(valence.FileName))
+	}
+	return model.Save(r.folder.path(valence.FileName))
 }
 
-func (r *run) checkKind() error {
-	if r.Kind == svmKind && (len(r.Data.Train) == 0 || r.Data.Init != "") {
-		return errors.New("an SVM needs --train, and cannot start from --init")
-	} else if r.Kind != svmKind && r.FeatureFile != "" {
-		return errors.New("only an SVM has features to write; add --recipe svm")
-	}
-	return nil
-}
-
-func (d Data) check() error {
-	switch {
-	case len(d.Train)+len(d.Distant) == 0:
-		return errors.New("there is nothing to train on; give labelled messages with --train, or raw ones with --distant")
-	case min(len(d.Corpus), 1)+min(len(d.Vectors), 1)+min(len(d.Init), 1) > 1:
-		return errors.New("the embeddings can come from only one of --corpus, --vectors and --init")
-	case len(d.Train) == 0 && len(d.Dev)+len(d.Monitor) > 0:
-		return errors.New("--dev and --monitor are for the supervised phase, which needs --train")
-	}
-	paths := []string{d.Vectors, d.Init}
-	for _, list := range d.lists() {
-		paths = append(paths, *list...)
-	}
-	var missing []error
-	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil && path != "" && path != "-" {
-			missing = append(missing, fmt.Errorf("%s: %w", path, errors.Unwrap(err)))
+func (r *run) trainAlone(ctx context.Context) (*valence.Model, error) {
+	given := r.Recipe
+	if r.Shared != "" {
+		if err := r.borrowPhases(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if i := slices.Index(paths, "-"); i >= 0 && slices.Contains(paths[i+1:], "-") {
-		missing = append(missing, errors.New("standard input can be read only once; save it to a file"))
-	}
-	return errors.Join(missing...)
-}
-
-func (r *run) trainModel(ctx context.Context) (*valence.Model, error) {
 	start, err := r.readInputs(ctx)
 	if err != nil {
 		return nil, err
@@ -169,37 +167,30 @@ func (r *run) trainModel(ctx context.Context) (*valence.Model, error) {
 	if r.device, err = r.request().Open(); err != nil {
 		return nil, err
 	}
-	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
+	if err := r.folder.begin(given, r.Overwrite); err != nil {
 		return nil, err
 	}
 	if r.raw != nil {
-		if start.vectors, err = r.trainVectors(ctx); err != nil {
+		if start.vectors, err = r.trainVectors(ctx); err != nil || r.Kind == vectorsKind {
 			return nil, err
 		}
 	}
-	train := r.trainNetwork
 	if r.Kind == svmKind {
-		train = r.trainSVM
+		return r.trainSVM(ctx, start)
 	}
-	model, err := train(ctx, start)
-	if err != nil {
-		return nil, err
-	}
-	return model, model.Save(r.folder.path(valence.FileName))
-}
-
-func (r *run) trainNetwork(ctx context.Context, start start) (*valence.Model, error) {
 	network, err := r.newNetwork(start)
 	if err != nil {
 		return nil, err
 	}
-	if network.Network, err = r.descend(ctx, network, start); err != nil {
-		return nil, err
-	}
-	return valence.FromNetwork(network, r.Tokenizer, r.labels)
+	return r.descend(ctx, network, start)
 }
 
-func (r *run) score(ctx context.Context, model *valence.Model) (*Result, error) {
+// score takes the model from its file, which is what users will have.
+func (r *run) score(ctx context.Context) (*Result, error) {
+	model, err := r.loadOnCPU(r.folder.path(valence.FileName))
+	if err != nil {
+		return nil, err
+	}
 	scores, err := evaluate(ctx, model, append([]*Set{r.dev}, r.test...))
 	if err != nil || len(scores) == 0 {
 		return &Result{Model: model}, err
@@ -208,10 +199,14 @@ func (r *run) score(ctx context.Context, model *valence.Model) (*Result, error) 
 		r.Observer.Warning(fmt.Sprintf("the model predicts %q for every message in %s; "+
 			"it may need more data, more epochs or another learning rate", label, scores[0].File))
 	}
+	return &Result{model, scores}, r.logScores(scores)
+}
+
+func (r *run) logScores(scores []SetScore) error {
 	if err := r.folder.rewindLog(func(report Report) bool { return report.Phase != TestPhase }); err != nil {
-		return nil, err
+		return err
 	}
-	return &Result{model, scores}, r.folder.log(Report{Phase: TestPhase, Scores: scores})
+	return r.folder.log(Report{Phase: TestPhase, Scores: scores})
 }
 
 // evaluate passes over empty sets.

@@ -15,6 +15,7 @@ type stage struct {
 	examples     examples
 	labels       []string
 	classWeights []float64
+	files        int    // that have a bias of their own
 	sets         []*Set // scored at each report; the first chooses the weights, unless it is empty
 }
 
@@ -37,34 +38,51 @@ func (s *stage) fill(m *meal, steps int) {
 	epoch, first := steps/s.stepsPerEpoch(), steps%s.stepsPerEpoch()*s.Batch
 	order := newPermutation(s.examples.size(), s.seed, uint64(epoch))
 	m.Reset()
-	m.labels = m.labels[:0]
+	m.labels, m.targets, m.origins = m.labels[:0], m.targets[:0], m.origins[:0]
 	for i := range min(s.Batch, s.examples.size()-first) {
-		var label int32
-		m.ids, label = s.examples.at(m.ids[:0], epoch, order.at(first+i))
-		m.Add(m.ids)
-		m.labels = append(m.labels, label)
+		s.examples.add(m, epoch, order.at(first+i))
 	}
 }
 
-func (r *run) stages(network valence.Network) (stages []*stage) {
-	seed := kernels.Scramble(r.seed())
+func (r *run) stages(network valence.Network, from start) (stages []*stage, _ error) {
+	seed, watched := kernels.Scramble(r.seed()), append([]*Set{r.dev}, r.monitor...)
 	if r.weak != nil {
-		examples := newDistantExamples(r.weak, network.Words, r.Distant.MaxMessages, seed)
-		r.note("Distant: %d negative and %d positive messages, of which an epoch takes %d each.",
-			r.weak.Parts[0].Len(), r.weak.Parts[1].Len(), examples.each)
-		stages = append(stages, &stage{Phase: r.Distant.Phase, name: DistantPhase, seed: seed + 1, examples: examples, labels: polarities})
+		s, err := r.distantStage(network, kernels.Scramble(r.startSeed()))
+		if err != nil {
+			return nil, err
+		}
+		stages = append(stages, s)
 	}
-	if len(r.train.Texts) > 0 {
-		examples := encodeSet(r.train, r.labels, r.Tokenizer, network.Words)
+	if from.lesson != nil {
+		examples := encode(from.lesson.texts, r.Tokenizer, network)
+		examples.targets = from.lesson.probabilities
+		stages = append(stages, &stage{
+			Phase: r.Distillation.Phase, name: DistillationPhase, seed: seed + 3, examples: examples, labels: r.labels,
+			sets: append([]*Set{{}}, watched...),
+		})
+	}
+	if len(r.train.Texts) > 0 && r.Supervised.Epochs > 0 {
+		if r.Supervised.KeepLast {
+			watched = append([]*Set{{}}, watched...)
+		}
+		examples := encode(r.train.Texts, r.Tokenizer, network)
+		for _, label := range r.train.numbered(r.labels) {
+			examples.labels = append(examples.labels, int32(label))
+		}
+		files := 0
+		if r.Data.BiasByFile {
+			examples.origins = r.train.origins()
+			files = len(examples.origins[0])
+		}
 		r.note("Supervised: %d messages with %d labels, and %d for development.", examples.size(), len(r.labels), len(r.dev.Texts))
 		stages = append(stages, &stage{
 			Phase: r.Supervised.Phase, name: SupervisedPhase, seed: seed + 2, examples: examples, labels: r.labels,
-			classWeights: examples.classWeights(len(r.labels), r.Supervised.ClassWeightPower), sets: append([]*Set{r.dev}, r.monitor...),
+			classWeights: examples.classWeights(len(r.labels), r.Supervised.ClassWeightPower), sets: watched, files: files,
 		})
 	}
 	for _, s := range stages {
 		// A small set needs small batches, or it gets too few steps to learn from.
 		s.Batch = cmp.Or(s.Batch, min(max(s.examples.size()/100, 8), 100))
 	}
-	return stages
+	return stages, nil
 }

@@ -1,11 +1,11 @@
 package train
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/layers"
@@ -19,13 +19,22 @@ import (
 // A start is what the model is made from. Any of it may be missing.
 type start struct {
 	vectors  *w2v.Vectors
-	network  *layers.Network // a trained one, whose embeddings are in vectors
+	network  valence.Network // a trained one, whose embeddings are in vectors
+	labels   []string        // of its output layer
 	lexicons []*lexicon.Lexicon
-	labels   []string // of its output layer
+	lesson   *lesson
 }
 
 // readInputs reads all but the labelled sets.
 func (r *run) readInputs(ctx context.Context) (s start, err error) {
+	if r.usesLexicons() && r.Data.Init == "" {
+		if s.lexicons, err = readLexicons(r.Data.Lexicons); err != nil {
+			return s, err
+		}
+	}
+	if r.Tokenizer.Respell {
+		r.Tokenizer.Spellings = lexicon.Spellings(s.lexicons)
+	}
 	switch {
 	case r.Data.Init != "":
 		s, err = r.readInitialModel()
@@ -39,26 +48,25 @@ func (r *run) readInputs(ctx context.Context) (s start, err error) {
 			err = r.W2V.CheckCorpus(r.raw)
 		}
 	}
-	if err == nil && r.Kind == svmKind {
-		s.lexicons, err = readLexicons(r.Data.Lexicons)
-	}
-	if err != nil || len(r.Data.Distant) == 0 {
-		return s, err
-	} else if r.Kind == svmKind {
+	if err == nil && r.hasDistantPhase() {
+		err = r.readDistant(ctx)
+	} else if len(r.Data.Distant) > 0 && r.Kind == svmKind && r.Shared == "" {
 		r.note(`An SVM has no distant phase; "valence lexicon" makes it a lexicon from such files.`)
-		return s, nil
 	}
-	r.note("Labelling the distant messages.")
-	options := r.corpusOptions()
-	options.Distant, options.OnFile = true, func(path string, messages, kept int) {
-		if kept == 0 {
-			r.Observer.Warning(fmt.Sprintf("%s: none of its %d messages has an emoticon, or the label positive or negative", path, messages))
-		}
+	if err == nil && r.Data.Teacher != "" && r.Kind == networkKind {
+		s.lesson, err = r.prepareLesson(ctx)
 	}
-	if r.weak, err = corpus.Read(ctx, r.Data.Distant, options); err != nil {
-		return s, err
+	return s, err
+}
+
+func readLexicons(paths []string) ([]*lexicon.Lexicon, error) {
+	lexicons, errs := make([]*lexicon.Lexicon, len(paths)), make([]error, len(paths))
+	var reading sync.WaitGroup
+	for i, path := range paths {
+		reading.Go(func() { lexicons[i], errs[i] = lexicon.Read(path) })
 	}
-	return s, checkDistant(r.weak)
+	reading.Wait()
+	return lexicons, errors.Join(errs...)
 }
 
 func (r *run) corpusOptions() corpus.Options {
@@ -77,7 +85,7 @@ func (r *run) readInitialModel() (start, error) {
 	r.Tokenizer = model.Tokenizer()
 	table, err := tensor.Read[float32](network.Weights[0])
 	vectors := &w2v.Vectors{Words: network.Words, Dimension: network.Dimension, Data: table}
-	return start{vectors: vectors, network: network.Network, labels: model.Labels()}, err
+	return start{vectors: vectors, network: network, labels: model.Labels()}, err
 }
 
 func (r *run) trainVectors(ctx context.Context) (*w2v.Vectors, error) {
@@ -101,8 +109,11 @@ func (r *run) trainVectors(ctx context.Context) (*w2v.Vectors, error) {
 func (r *run) newNetwork(s start) (valence.Network, error) {
 	spec := layers.Spec{Dimension: r.W2V.Dimension, Classes: max(len(s.labels), 2)}
 	spec.Architecture, _ = r.Network.architecture() // checked with the recipe
-	if s.network != nil {
+	n := valence.Network{Pieces: r.Network.Pieces || s.network.Pieces, Channels: s.network.Channels}
+	if s.network.Network != nil {
 		spec.Architecture = s.network.Architecture
+	} else if r.Network.Channels {
+		n.Channels = lexicon.NewChannels(s.lexicons)
 	}
 	if s.vectors == nil {
 		s.vectors = &w2v.Vectors{Words: new(text.Vocabulary), Dimension: spec.Dimension}
@@ -111,8 +122,8 @@ func (r *run) newNetwork(s start) (valence.Network, error) {
 	if words.Len() == 1 {
 		return valence.Network{}, fmt.Errorf("no word occurs %d times in the training data; give it more, or lower network.min_count", r.Network.MinCount)
 	}
-	spec.Words, spec.Dimension = words.Len(), s.vectors.Dimension
-	network, err := layers.New(r.device, spec, r.seed())
+	spec.Words, spec.Dimension, spec.Channels = words.Len(), s.vectors.Dimension, n.Channels.Count()
+	network, err := layers.New(r.device, spec, r.startSeed())
 	if err != nil {
 		return valence.Network{}, err
 	}
@@ -120,49 +131,17 @@ func (r *run) newNetwork(s start) (valence.Network, error) {
 
 	embedding := spec.Parameters()[0]
 	embedding.Bound = r.Network.EmbeddingRange
-	table := embedding.Initial(rand.New(rand.NewPCG(r.seed(), 0)))
+	table := embedding.Initial(rand.New(rand.NewPCG(r.startSeed(), 0)))
 	for id := range int32(s.vectors.Words.Len()) {
 		if row, found := words.Lookup(s.vectors.Words.Bytes(id)); found {
 			copy(table[int(row)*spec.Dimension:], s.vectors.Row(id))
 		}
 	}
 	tensor.Write(network.Weights[0], table)
-	for i := 1; s.network != nil && i < len(network.Weights) && err == nil; i++ {
+	for i := 1; s.network.Network != nil && i < len(network.Weights) && err == nil; i++ {
 		table, err = tensor.Read[float32](s.network.Weights[i])
 		tensor.Write(network.Weights[i], table)
 	}
-	return valence.Network{Network: network, Words: words}, err
-}
-
-// vocabulary is the unknown word, the words that have vectors, and any others that are common in the training data.
-func (r *run) vocabulary(withVectors *text.Vocabulary) *text.Vocabulary {
-	words := text.NewVocabulary(valence.UnknownWord)
-	words.Grow(withVectors.Len())
-	for id := range int32(withVectors.Len()) {
-		if word := withVectors.Bytes(id); !bytes.ContainsAny(word, " \n") { // no token has either
-			words.Add(word)
-		}
-	}
-	var seen text.Vocabulary
-	var counts []int64
-	count := func(word []byte, n int64) {
-		id := seen.Add(word)
-		if int(id) == len(counts) {
-			counts = append(counts, 0)
-		}
-		if counts[id] += n; counts[id] >= int64(r.Network.MinCount) {
-			words.Add(word)
-		}
-	}
-	for id := 0; r.weak != nil && id < len(r.weak.Counts); id++ {
-		count(r.weak.Words.Bytes(int32(id)), r.weak.Counts[id])
-	}
-	var tokens text.Tokens
-	for _, message := range r.train.Texts {
-		r.Tokenizer.Scan(&tokens, message)
-		for i := range tokens.Len() {
-			count(tokens.Text(i), 1)
-		}
-	}
-	return words
+	n.Network, n.Words = network, words
+	return n, err
 }

@@ -33,6 +33,7 @@ type Trainer struct {
 
 // A parameter is the optimiser's state for one tensor of weights.
 type parameter struct {
+	name                             string
 	frozen                           bool
 	optimiser                        kernels.Optimiser
 	weights                          tensor.Tensor
@@ -52,37 +53,80 @@ func NewTrainer(network *layers.Network, phase Phase, seed uint64) (*Trainer, er
 		RateFactor: 1, network: network, phase: phase, seed: kernels.Scramble(seed),
 		tape: autodiff.NewTape(device), losses: tensor.Zeros(device, lossInterval),
 	}
-	for i, weights := range network.Weights {
+	for i, described := range network.Parameters() {
 		optimiser := phase.Optimiser
 		if i == 0 {
 			optimiser = phase.Embeddings
 		}
-		p := parameter{frozen: optimiser.Rule == frozen, optimiser: optimiser.kernel(), weights: weights}
-		p.optimiser.Averaging = phase.Averaging
-		states := []*tensor.Tensor{&p.first, &p.second}[:p.optimiser.Rule.States()]
-		if phase.Averaging > 0 && !p.frozen {
-			states = append(states, &p.average)
-		}
-		for _, state := range states {
-			*state = tensor.Zeros(device, weights.Shape()...)
-		}
-		if i == 0 {
-			p.lastStep = tensor.ZeroInts(device, weights.Rows())
-		}
-		t.parameters = append(t.parameters, p)
+		t.add(described.Name, network.Weights[i], optimiser)
 	}
+	t.parameters[0].lastStep = tensor.ZeroInts(device, network.Words)
 	return t, nil
+}
+
+func (t *Trainer) add(name string, weights tensor.Tensor, optimiser Optimiser) {
+	p := parameter{name: name, frozen: optimiser.Rule == frozen, optimiser: optimiser.kernel(), weights: weights}
+	p.optimiser.Averaging = t.phase.Averaging
+	states := []*tensor.Tensor{&p.first, &p.second}[:p.optimiser.Rule.States()]
+	if t.phase.Averaging > 0 && !p.frozen {
+		states = append(states, &p.average)
+	}
+	for _, state := range states {
+		*state = tensor.Zeros(weights.Device(), weights.Shape()...)
+	}
+	t.parameters = append(t.parameters, p)
+}
+
+// addFileBiases gives each training file a bias of its own, which the model does not keep.
+func (t *Trainer) addFileBiases(files int) {
+	t.add("file.bias", tensor.Zeros(t.tape.Device(), files, t.network.Classes), Optimiser{Rule: "adam", Rate: 0.02})
+}
+
+// eat trains on a meal, in the way that its contents call for.
+func (t *Trainer) eat(m *meal) error {
+	if len(m.targets) > 0 {
+		return t.Imitate(&m.Batch, m.targets)
+	}
+	return t.step(&m.Batch, func(logits *autodiff.Value) *autodiff.Value {
+		if len(m.origins) > 0 {
+			origins := t.tape.Constant(tensor.From(t.tape, m.origins, m.Len(), len(m.origins)/m.Len()))
+			logits = logits.Add(origins.MatMul(t.bound[len(t.bound)-1]))
+		}
+		return logits.CrossEntropy(m.labels, t.ClassWeights)
+	})
 }
 
 // Step trains on a batch. It returns an error, maybe some steps late, if the
 // device has failed or training has diverged.
 func (t *Trainer) Step(batch *layers.Batch, labels []int32) error {
+	return t.step(batch, func(logits *autodiff.Value) *autodiff.Value { return logits.CrossEntropy(labels, t.ClassWeights) })
+}
+
+// Imitate is Step towards a row of probabilities for each message.
+func (t *Trainer) Imitate(batch *layers.Batch, targets []float32) error {
+	return t.step(batch, func(logits *autodiff.Value) *autodiff.Value { return logits.SoftCrossEntropy(targets) })
+}
+
+// perturb moves every element of the batch's embeddings a fixed way up the loss (Goodfellow et al., 2015).
+func (t *Trainer) perturb() {
+	rows, gradient := t.tape.Constant(t.bound[0].Data()), t.tape.Constant(t.bound[0].Grad())
+	signs := gradient.Div(gradient.Mul(gradient).Shift(1e-30).Sqrt())
+	t.bound[0] = t.tape.Variable(rows.Add(signs.Scale(t.phase.Adversarial)).Data())
+}
+
+func (t *Trainer) step(batch *layers.Batch, lossOf func(logits *autodiff.Value) *autodiff.Value) error {
 	t.steps++
 	t.tape.Reset()
 	t.bound = t.network.Variables(t.bound[:0], t.tape, batch)
+	for _, p := range t.parameters[len(t.bound):] {
+		t.bound = append(t.bound, t.tape.Variable(p.weights))
+	}
 	noise := layers.Dropout{Embedding: t.phase.EmbeddingDropout, Pooled: t.phase.PooledDropout, Seed: t.seed + uint64(t.steps)}
-	loss := t.network.Logits(t.bound, &batch.Messages, noise).CrossEntropy(labels, t.ClassWeights)
-	t.tape.Backward(loss)
+	loss := lossOf(t.network.Logits(t.bound, &batch.Messages, noise))
+	if t.tape.Backward(loss); t.phase.Adversarial > 0 {
+		t.perturb()
+		t.tape.Backward(lossOf(t.network.Logits(t.bound, &batch.Messages, noise)))
+	}
 	for i := range t.parameters {
 		if p := &t.parameters[i]; !p.frozen {
 			u := p.update(t.steps)
@@ -141,7 +185,7 @@ func (t *Trainer) Loss() (float64, error) {
 // their moving average, if the phase keeps one.
 func (t *Trainer) Snapshot(into *layers.Network) error {
 	backend := t.tape.Device().Backend()
-	for i := range t.parameters {
+	for i := range into.Weights {
 		if p := &t.parameters[i]; p.average.Present() {
 			backend.Averaged(into.Weights[i].Buffer(), p.update(t.steps))
 		} else {
@@ -153,11 +197,10 @@ func (t *Trainer) Snapshot(into *layers.Network) error {
 
 // state names the tensors that a resumed trainer needs, the weights among them.
 func (t *Trainer) state(visit func(name string, t tensor.Tensor)) {
-	for i, described := range t.network.Parameters() {
-		p := t.parameters[i]
+	for _, p := range t.parameters {
 		for j, state := range []tensor.Tensor{p.weights, p.first, p.second, p.average, p.lastStep} {
 			if state.Present() {
-				visit(described.Name+[]string{"", ".first", ".second", ".average", ".last_step"}[j], state)
+				visit(p.name+[]string{"", ".first", ".second", ".average", ".last_step"}[j], state)
 			}
 		}
 	}
@@ -169,6 +212,9 @@ func (t *Trainer) Free() {
 		for _, state := range []tensor.Tensor{p.first, p.second, p.average, p.lastStep} {
 			state.Free()
 		}
+	}
+	for _, p := range t.parameters[len(t.network.Weights):] {
+		p.weights.Free()
 	}
 	t.losses.Free()
 	t.tape.Free()

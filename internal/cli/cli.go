@@ -23,6 +23,7 @@ type commands struct {
 	Train    trainCommand    `cmd:"" help:"Train a model. With no data, run a demonstration."`
 	Predict  predictCommand  `cmd:"" help:"Label messages."`
 	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
+	Ensemble ensembleCommand `cmd:"" help:"Combine trained models into one."`
 	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
 	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
 	W2V      w2vCommands     `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
@@ -109,16 +110,13 @@ func (f DeviceFlags) Validate() error { return f.request().Validate() }
 
 // ModelFlags choose a model, and how it runs.
 type ModelFlags struct {
-	Model string `xor:"source" placeholder:"MODEL" help:"A run folder or a model file."`
+	Model string `xor:"source" placeholder:"MODEL" help:"A run folder or a model file (default: the built-in English model)."`
 	Int8  bool   `name:"int8" group:"Hardware" help:"Multiply 8-bit integers on the CPU: faster, and a little less exact."`
 	DeviceFlags
 }
 
 // load chooses the device by the size of the files that the model will read. A pipe counts as small.
 func (f ModelFlags) load(files ...string) (*valence.Model, error) {
-	if f.Model == "" {
-		return nil, usage(`give a run folder or a model file with --model; "valence train" makes one`)
-	}
 	const byteTime = 150 * time.Nanosecond // for one core to run L3A on tweets
 	request := f.request()
 	request.Work = byteTime
@@ -131,7 +129,7 @@ func (f ModelFlags) load(files ...string) (*valence.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := valence.LoadOn(device, f.Model)
+	model, err := valence.LoadOn(device, cmp.Or(f.Model, valence.BuiltinName))
 	if err != nil || !f.Int8 {
 		return model, err
 	}

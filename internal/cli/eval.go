@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"path/filepath"
 
-	"github.com/valence-ml/valence/text/datafile"
+	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/train"
 	"github.com/valence-ml/valence/train/metrics"
 )
@@ -13,129 +14,103 @@ import (
 type evalCommand struct {
 	Gold        []string `arg:"" name:"gold" help:"Labelled data files."`
 	Predictions string   `xor:"source" placeholder:"FILE" help:"Score these labels, one for each message of GOLD, in place of a model's."`
+	Interval    bool     `help:"Add a 95% bootstrap interval."`
+	Against     string   `placeholder:"FILE" help:"Test the difference from these predictions, by the paired bootstrap."`
+	Column      string   `placeholder:"COLUMN" help:"The labels' column in --against, or else in --predictions."`
 	JSON        bool     `name:"json" help:"Write a line of JSON for each file."`
 	ModelFlags
 	FileFlags
+
+	model *valence.Model
 }
 
-func (c *evalCommand) Run() error {
-	score := c.scoreModel
-	if c.Predictions != "" {
-		score = c.scorePredictions
+func (*evalCommand) Help() string {
+	return `Examples:
+
+	valence eval --model runs/a --interval test.tsv
+	valence eval --model runs/a --against theirs.txt test.tsv`
+}
+
+// An evaluation is all that eval says of one file.
+type evaluation struct {
+	train.SetScore
+	Interval   *metrics.Estimate `json:"interval,omitempty"`
+	Difference *metrics.Estimate `json:"difference,omitempty"`
+}
+
+func (c *evalCommand) Run() (err error) {
+	if c.Predictions+c.Against != "" && len(c.Gold) != 1 {
+		return usage("--predictions and --against go with one gold file, not %d", len(c.Gold))
 	}
-	scores, err := score()
-	if err != nil {
-		return err
-	}
-	var text []byte
-	for _, s := range scores {
-		if label, only := s.OnlyPrediction(); only {
-			warn("every message in %s is predicted to be %q", s.File, label)
+	if c.Predictions == "" {
+		if c.model, err = c.load(c.Gold...); err != nil {
+			return err
 		}
-		text = appendJSONLine(text, s)
+	}
+	var scores []train.SetScore
+	var lines, estimates []byte
+	for _, path := range c.Gold {
+		e, err := c.evaluate(path)
+		if err != nil {
+			return err
+		}
+		if label, only := e.OnlyPrediction(); only {
+			warn("every message in %s is predicted to be %q", path, label)
+		}
+		scores, lines, estimates = append(scores, e.SetScore), appendJSONLine(lines, e), e.appendEstimates(estimates)
 	}
 	if !c.JSON {
-		if text = []byte(scoreTable(scores)); len(scores) == 1 {
-			text = append(text, "\n"+classTable(scores[0].Score)...)
+		if lines = []byte(scoreTable(scores)); len(scores) == 1 {
+			lines = append(lines, "\n"+classTable(scores[0].Score)...)
+		}
+		if len(estimates) > 0 {
+			lines = append(append(lines, '\n'), estimates...)
 		}
 	}
-	return output{text: text}.write()
+	return output{text: lines}.write()
 }
 
-func (c *evalCommand) scoreModel() (scores []train.SetScore, _ error) {
-	model, err := c.load(c.Gold...)
+func (e evaluation) appendEstimates(text []byte) []byte {
+	if i := e.Interval; i != nil {
+		text = fmt.Appendf(text, "%s: %s %.2f, 95%% interval %.2f to %.2f\n", filepath.Base(e.File), i.Figure, i.Value, i.Low, i.High)
+	}
+	if d := e.Difference; d != nil {
+		text = fmt.Appendf(text, "difference in %s: %+.2f, 95%% interval %+.2f to %+.2f, p = %.2g\n", d.Figure, d.Value, d.Low, d.High, d.P)
+	}
+	return text
+}
+
+func (c *evalCommand) evaluate(path string) (e evaluation, _ error) {
+	truth, predicted, err := c.labels(path)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
-	for _, path := range c.Gold {
-		set, err := train.ReadSet(c.options(), path)
-		if err != nil {
-			return nil, err
-		}
-		score, err := set.Evaluate(context.Background(), model)
-		if err != nil {
-			return nil, err
-		}
-		scores = append(scores, train.SetScore{File: path, Score: score})
+	e.File = path
+	if e.Score, err = metrics.Compare(truth, predicted); err == nil && c.Interval {
+		e.Interval = new(metrics.Estimate)
+		*e.Interval, err = metrics.Interval(truth, predicted)
 	}
-	return scores, nil
+	if err != nil || c.Against == "" {
+		return e, err
+	}
+	_, others, err := predictionFile{c.Against, c.Column, path, c.options()}.read()
+	difference, failure := metrics.Difference(truth, predicted, others)
+	e.Difference = &difference
+	return e, cmp.Or(err, failure)
 }
 
-func (c *evalCommand) scorePredictions() ([]train.SetScore, error) {
-	if len(c.Gold) != 1 {
-		return nil, usage("--predictions goes with one gold file, not %d", len(c.Gold))
+func (c *evalCommand) labels(path string) (truth, predicted []string, _ error) {
+	if c.model == nil {
+		file := predictionFile{c.Predictions, c.Column, path, c.options()}
+		if c.Against != "" {
+			file.column = ""
+		}
+		return file.read()
 	}
-	options := c.options()
-	options.LabelsOnly = true
-	gold, err := datafile.ReadLabelled(c.Gold[0], options)
+	set, err := train.ReadSet(c.options(), path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	predicted, err := datafile.ReadLabelled(c.Predictions, datafile.Options{Labels: c.Labels, LabelsOnly: true, Predictions: true})
-	if err != nil {
-		return nil, err
-	}
-	if len(predicted) != len(gold) {
-		return nil, fmt.Errorf("%s has %d predictions, but %s has %d messages", c.Predictions, len(predicted), c.Gold[0], len(gold))
-	}
-	if predicted, err = c.align(predicted, gold); err != nil {
-		return nil, err
-	}
-	score, err := metrics.Compare(labelsOf(gold), labelsOf(predicted))
-	if err != nil {
-		return nil, err
-	}
-	return []train.SetScore{{File: c.Gold[0], Score: score}}, c.checkLabels(predicted, score)
-}
-
-// align puts the predictions in the order of the gold file, if both have ids. Repeated ids pair off in order.
-func (c *evalCommand) align(predicted, gold []datafile.Record) ([]datafile.Record, error) {
-	if predicted[0].ID == "" || gold[0].ID == "" {
-		return predicted, nil
-	}
-	byID := map[string][]datafile.Record{}
-	for _, record := range predicted {
-		byID[record.ID] = append(byID[record.ID], record)
-	}
-	aligned := make([]datafile.Record, len(gold))
-	for i, record := range gold {
-		waiting := byID[record.ID]
-		if len(waiting) == 0 {
-			return nil, &datafile.Error{File: c.Gold[0], Line: record.Line, Err: fmt.Errorf(
-				"%s has no prediction for the id %q; to pair the rows by order, give it only the labels", c.Predictions, record.ID)}
-		}
-		aligned[i], byID[record.ID] = waiting[0], waiting[1:]
-	}
-	return aligned, nil
-}
-
-// checkLabels looks for a predicted label that the gold file lacks. That is a
-// fault if it is not a polarity and the others are, or if no label is shared.
-// Otherwise the gold file may just be small.
-func (c *evalCommand) checkLabels(predicted []datafile.Record, score metrics.Score) error {
-	shared := slices.ContainsFunc(predicted, func(r datafile.Record) bool { return score.Classes[r.Label].Support > 0 })
-	var doubt error
-	for _, record := range predicted {
-		if score.Classes[record.Label].Support > 0 || slices.Contains(polarities, record.Label) && score.F1PN != nil {
-			continue
-		}
-		doubt = &datafile.Error{File: c.Predictions, Line: record.Line, Err: fmt.Errorf(
-			"unknown label %.40q: %s never has it; correct it, or rename it with --labels", record.Label, c.Gold[0])}
-		break
-	}
-	if doubt != nil && shared && score.F1PN == nil {
-		warn("%v", doubt)
-		return nil
-	}
-	return doubt
-}
-
-var polarities = []string{"negative", "neutral", "positive"}
-
-func labelsOf(records []datafile.Record) []string {
-	labels := make([]string, len(records))
-	for i, record := range records {
-		labels[i] = record.Label
-	}
-	return labels
+	predictions, err := set.Predict(context.Background(), c.model)
+	return set.Labels, valence.LabelsOf(predictions), err
 }

@@ -30,7 +30,7 @@ the prediction and its probability; other input gives label, probability and tex
 
 Examples:
 
-	valence predict --model runs/a --text "not bad at all :)"
+	valence predict --text "not bad at all :)"
 	valence predict --model runs/a tweets.csv > labelled.csv`
 }
 

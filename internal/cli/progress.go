@@ -58,9 +58,10 @@ func unitOf(phase string) string {
 }
 
 func (c *console) Progress(phase string, done, total int64) {
-	if c.done, c.total = done, total; phase != c.phase {
+	if phase != c.phase || done < c.done {
 		c.phase, c.began, c.first = phase, time.Now(), done
 	}
+	c.done, c.total = done, total
 	spell := quietSpell
 	if c.terminal {
 		spell = redrawSpell

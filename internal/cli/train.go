@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -24,24 +23,28 @@ type trainCommand struct {
 	Out             string        `group:"Run" placeholder:"DIR" help:"The run folder (default: the first free one of runs/1, runs/2, ...)."`
 	Resume          bool          `group:"Run" xor:"folder" help:"Go on from the run folder's checkpoint."`
 	Overwrite       bool          `group:"Run" xor:"folder" help:"Replace the run that is in the folder."`
+	Shared          string        `group:"Run" placeholder:"DIR" help:"A folder in which runs keep, and find, the phases that they have in common."`
 	Features        string        `group:"Run" placeholder:"FILE" help:"For the SVM, also write the training features as a LIBSVM file."`
 	Profile         bool          `group:"Run" help:"At the end, show where a step's time went, by operation."`
 	CheckpointEvery time.Duration `group:"Run" default:"1m" help:"The time between checkpoints."`
 
-	Corpus  []string `group:"Data" xor:"start" sep:"none" placeholder:"FILE" help:"Raw text, to train word vectors on."`
-	Vectors string   `group:"Data" xor:"start" placeholder:"FILE" help:"Word vectors, in word2vec's or GloVe's format."`
-	Init    string   `group:"Data" xor:"start,shape" placeholder:"MODEL" help:"A model to go on training."`
-	Distant []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages to label by their emoticons, for the distant phase."`
-	Train   []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages, for the supervised phase."`
-	Lexicon []string `group:"Data" sep:"none" placeholder:"FILE" help:"Sentiment lexicons, for the SVM."`
-	Dev     []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages that choose the weights (default: a tenth of --train)."`
-	Monitor []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score along the way, which choose nothing."`
-	Test    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score at the end."`
+	Corpus     []string `group:"Data" xor:"start" sep:"none" placeholder:"FILE" help:"Raw text, to train word vectors on."`
+	Vectors    string   `group:"Data" xor:"start" placeholder:"FILE" help:"Word vectors, in word2vec's or GloVe's format."`
+	Init       string   `group:"Data" xor:"start,shape" placeholder:"MODEL" help:"A network to go on training, or builtin."`
+	Distant    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages to label by their emoticons, for the distant phase."`
+	Teacher    string   `group:"Data" placeholder:"MODEL" help:"A model to imitate, on --unlabelled and --train."`
+	Unlabelled []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages for the teacher to label."`
+	Train      []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages, for the supervised phase."`
+	Lexicon    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Sentiment lexicons, the most reliable first, for an SVM or a network's channels."`
+	Dev        []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages that choose the weights (default: a tenth of --train)."`
+	Monitor    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score along the way, which choose nothing."`
+	Test       []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score at the end."`
 
-	Arch   string `group:"Settings" xor:"shape" placeholder:"NAME" help:"One of ${architectures}."`
-	Epochs *int   `group:"Settings" placeholder:"N" help:"The most epochs of the supervised phase."`
-	Batch  *int   `group:"Settings" placeholder:"N" help:"The supervised phase's batch size."`
-	Seed   *int64 `group:"Settings" placeholder:"N" help:"The seed of all that is random."`
+	Arch          string `group:"Settings" xor:"shape" placeholder:"NAME" help:"One of ${architectures}."`
+	Epochs        *int   `group:"Settings" placeholder:"N" help:"The most epochs of the supervised phase."`
+	Batch         *int   `group:"Settings" placeholder:"N" help:"The supervised phase's batch size."`
+	Seed          *int64 `group:"Settings" placeholder:"N" help:"The seed of all that is random."`
+	CrossValidate bool   `group:"Settings" help:"Score the recipe on folds of --train, in place of making a model."`
 	FileFlags
 	DeviceFlags
 }
@@ -53,6 +56,7 @@ Examples:
 
 	valence train --train labelled.csv --out runs/a
 	valence train --corpus 'raw/*.txt' --distant 'raw/*.txt' --train labelled.csv --out runs/b
+	valence train --init builtin --train labelled.csv --out runs/c
 	valence train --out runs/b --resume`
 }
 
@@ -64,8 +68,7 @@ func (c *trainCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	d := recipe.Data
-	if len(slices.Concat(d.Corpus, d.Distant, d.Train, d.Dev, d.Lexicons, d.Monitor, d.Test)) == 0 && d.Vectors+d.Init+c.Data == "" && !c.Resume {
+	if len(recipe.Data.Paths()) == 0 && c.Data == "" && !recipe.CrossValidate && !c.Resume {
 		return c.demonstrate(recipe)
 	}
 	for n := 1; c.Out == ""; n++ {
@@ -73,7 +76,7 @@ func (c *trainCommand) Run() error {
 			c.Out = filepath.Join("runs", fmt.Sprint(n))
 		}
 	}
-	if _, err := c.train(recipe, newConsole()); err != nil {
+	if _, err := c.train(recipe, newConsole()); err != nil || recipe.CrossValidate {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Saved the model. Use it with: valence predict --model %s FILE\n", c.Out)
@@ -105,6 +108,7 @@ func (c *trainCommand) recipe() (train.Recipe, error) {
 	override(&recipe.Supervised.Epochs, c.Epochs)
 	override(&recipe.Supervised.Batch, c.Batch)
 	override(&recipe.Seed, c.Seed)
+	recipe.CrossValidate = recipe.CrossValidate || c.CrossValidate
 	if err := recipe.Validate(); err != nil {
 		return recipe, usageError{err}
 	}
@@ -121,12 +125,12 @@ func (c *trainCommand) overrideData(d *train.Data) error {
 	if len(c.Corpus) > 0 || c.Vectors != "" || c.Init != "" {
 		d.Corpus, d.Vectors, d.Init = c.Corpus, c.Vectors, c.Init
 	}
-	for list, flag := range map[*[]string][]string{&d.Distant: c.Distant, &d.Train: c.Train, &d.Lexicons: c.Lexicon, &d.Dev: c.Dev, &d.Monitor: c.Monitor, &d.Test: c.Test} {
+	for list, flag := range map[*[]string][]string{&d.Distant: c.Distant, &d.Unlabelled: c.Unlabelled, &d.Train: c.Train, &d.Lexicons: c.Lexicon, &d.Dev: c.Dev, &d.Monitor: c.Monitor, &d.Test: c.Test} {
 		if len(flag) > 0 {
 			*list = flag
 		}
 	}
-	d.Options = c.over(d.Options)
+	d.Teacher, d.Options = cmp.Or(c.Teacher, d.Teacher), c.over(d.Options)
 	return d.Resolve("")
 }
 
@@ -138,7 +142,7 @@ func (c *trainCommand) train(recipe train.Recipe, progress *console) (*train.Res
 	began := time.Now()
 	progress.selectBy = recipe.Supervised.SelectBy
 	options := train.Options{
-		Folder: c.Out, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
+		Folder: c.Out, Shared: c.Shared, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
 		Device: c.Device, Precision: c.Precision, Threads: c.threads(), FeatureFile: c.Features, Observer: progress,
 	}
 	if c.Profile {

@@ -20,10 +20,11 @@ import (
 
 const (
 	metadataKey = "__metadata__"
+	halfType    = "BF16"
 	maxHeader   = 100_000_000 // the format's own limit
 )
 
-var elementSizes = map[string]int{"U8": 1, "I32": 4, "F32": 4}
+var elementSizes = map[string]int{"U8": 1, halfType: 2, "I32": 4, "F32": 4}
 
 // A Format is what a file holds, as its metadata says.
 type Format struct {
@@ -39,7 +40,8 @@ type entry struct {
 
 // A File is open for reading. No tensor in it is larger than the file.
 type File struct {
-	file     *os.File
+	closer   io.Closer
+	prefix   string
 	data     *io.SectionReader
 	metadata map[string]string
 	entries  map[string]entry
@@ -51,8 +53,22 @@ func Open(path string, format Format) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
-	err = f.readHeader()
+	info, err := file.Stat()
+	var f *File
+	if err == nil {
+		f, err = Read(path, io.NewSectionReader(file, 0, info.Size()), format)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	f.closer = file
+	return f, nil
+}
+
+// Read is Open for contents that need no closing. The path is for messages.
+func Read(path string, contents *io.SectionReader, format Format) (*File, error) {
+	f := &File{closer: io.NopCloser(nil)}
+	err := f.readHeader(contents)
 	switch version, _ := strconv.Atoi(f.Text("version")); {
 	case err != nil:
 		err = fmt.Errorf("%s is not a whole %s file: %w", path, format.Name, err)
@@ -63,20 +79,16 @@ func Open(path string, format Format) (*File, error) {
 	default:
 		return f, nil
 	}
-	return nil, errors.Join(err, file.Close())
+	return nil, err
 }
 
-func (f *File) readHeader() error {
-	info, err := f.file.Stat()
-	if err != nil {
-		return err
-	}
+func (f *File) readHeader(whole *io.SectionReader) error {
 	var size uint64
-	if err := binary.Read(f.file, binary.LittleEndian, &size); err != nil || size > uint64(min(maxHeader, info.Size()-8)) {
+	if err := binary.Read(whole, binary.LittleEndian, &size); err != nil || size > uint64(min(maxHeader, whole.Size()-8)) {
 		return errors.New("it does not start with a header that fits in it")
 	}
 	header := make([]byte, size)
-	if _, err := io.ReadFull(f.file, header); err != nil {
+	if _, err := io.ReadFull(whole, header); err != nil {
 		return err
 	}
 	var extra struct {
@@ -86,7 +98,7 @@ func (f *File) readHeader() error {
 		return err
 	}
 	delete(f.entries, metadataKey)
-	f.metadata, f.data = extra.Metadata, io.NewSectionReader(f.file, 8+int64(size), info.Size()-8-int64(size))
+	f.metadata, f.data = extra.Metadata, io.NewSectionReader(whole, 8+int64(size), whole.Size()-8-int64(size))
 
 	var total int64
 	for name, e := range f.entries {
@@ -105,15 +117,25 @@ func (f *File) readHeader() error {
 }
 
 // Close closes the file. Tensors that were read from it stay valid.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error { return f.closer.Close() }
+
+// Within returns a view of the file that puts a prefix before every name and key.
+func (f *File) Within(prefix string) *File {
+	view := *f
+	view.prefix += prefix
+	return &view
+}
+
+// Has reports whether there is a tensor of that name.
+func (f *File) Has(name string) bool { return f.entries[f.prefix+name].Type != "" }
 
 // Text returns a string from the metadata, or "".
-func (f *File) Text(key string) string { return f.metadata[key] }
+func (f *File) Text(key string) string { return f.metadata[f.prefix+key] }
 
 // JSON decodes a value from the metadata.
 func (f *File) JSON(key string, value any) error {
-	if err := json.Unmarshal([]byte(f.metadata[key]), value); err != nil {
-		return fmt.Errorf("its metadata has no valid %q: %w", key, err)
+	if err := json.Unmarshal([]byte(f.Text(key)), value); err != nil {
+		return fmt.Errorf("its metadata has no valid %q: %w", f.prefix+key, err)
 	}
 	return nil
 }
@@ -128,6 +150,7 @@ func (f *File) Floats(name string) ([]float32, error) {
 }
 
 func readAll[T kernels.Element](f *File, name, elementType string) ([]T, error) {
+	name = f.prefix + name
 	e := f.entries[name]
 	if e.Type != elementType {
 		return nil, fmt.Errorf("it has no tensor %q of type %s", name, elementType)
@@ -153,11 +176,17 @@ func (f *File) ReadInto(name string, t tensor.Tensor) error {
 		return err
 	}
 	const chunk = 64 << 10 // small enough to stay in cache on its way to the device
+	e := f.entries[f.prefix+name]
 	flat, bits := t.Reshape(t.Len()), make([]int32, min(chunk, t.Len()))
 	for first := 0; first < t.Len(); first += chunk {
 		bits = bits[:min(chunk, t.Len()-first)]
-		if _, err := f.data.ReadAt(kernels.Bytes(bits), f.entries[name].Offsets[0]+4*int64(first)); err != nil {
+		size := elementSizes[e.Type]
+		stored := kernels.Bytes(bits)[:size*len(bits)]
+		if _, err := f.data.ReadAt(stored, e.Offsets[0]+int64(size*first)); err != nil {
 			return err
+		}
+		for i := len(bits) - 1; e.Type == halfType && i >= 0; i-- {
+			bits[i] = int32(binary.LittleEndian.Uint16(stored[2*i:])) << 16
 		}
 		switch part := flat.Slice(first, first+len(bits)); {
 		case t.IsInteger():
@@ -172,7 +201,8 @@ func (f *File) ReadInto(name string, t tensor.Tensor) error {
 }
 
 func (f *File) expect(name, elementType string, shape []int) error {
-	if e := f.entries[name]; e.Type != elementType || !slices.Equal(e.Shape, shape) {
+	name = f.prefix + name
+	if e := f.entries[name]; e.Type != elementType && (e.Type != halfType || elementType != "F32") || !slices.Equal(e.Shape, shape) {
 		return fmt.Errorf("it has no tensor %q of type %s and shape %v", name, elementType, shape)
 	}
 	return nil

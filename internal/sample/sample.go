@@ -25,19 +25,14 @@ type Files struct {
 // Write makes the sample in a folder, the same every time.
 func Write(folder string) (Files, error) {
 	const rawMessages, labelledMessages = 20_000, 1500
-	g := grammar{random: rand.New(rand.NewPCG(1, 1)), rules: map[string][]string{}}
-	for line := range strings.Lines(patterns) {
-		if name, choices, ok := strings.Cut(strings.TrimSpace(line), " = "); ok && !strings.HasPrefix(name, "#") {
-			g.rules[name] = append(g.rules[name], strings.Split(choices, " | ")...)
-		}
-	}
+	g := NewGrammar(patterns)
 	var raw, labelled []byte
 	for range rawMessages {
-		raw = fmt.Appendln(raw, g.expand("{raw}"))
+		raw = fmt.Appendln(raw, g.Expand("{raw}"))
 	}
 	for i := range labelledMessages {
 		label := []string{"negative", "neutral", "positive"}[i%3]
-		labelled = fmt.Appendf(labelled, "%s\t%s\n", label, g.expand("{opening}{"+label+"}{closing}"))
+		labelled = fmt.Appendf(labelled, "%s\t%s\n", label, g.Expand("{opening}{"+label+"}{closing}"))
 	}
 	files := Files{filepath.Join(folder, "raw.txt"), filepath.Join(folder, "labelled.tsv")}
 	return files, errors.Join(os.WriteFile(files.Raw, raw, 0o600), os.WriteFile(files.Labelled, labelled, 0o600))
@@ -54,16 +49,29 @@ func Unseen() []string {
 	}
 }
 
-type grammar struct {
+// A Grammar makes random sentences, the same ones every time.
+type Grammar struct {
 	random *rand.Rand
 	rules  map[string][]string
 }
 
+// NewGrammar reads lines of "name = choice | choice".
+func NewGrammar(patterns string) Grammar {
+	g := Grammar{random: rand.New(rand.NewPCG(1, 1)), rules: map[string][]string{}}
+	for line := range strings.Lines(patterns) {
+		if name, choices, ok := strings.Cut(strings.TrimSpace(line), " = "); ok && !strings.HasPrefix(name, "#") {
+			g.rules[name] = append(g.rules[name], strings.Split(choices, " | ")...)
+		}
+	}
+	return g
+}
+
 var slot = regexp.MustCompile(`\{\w+\}`)
 
-func (g grammar) expand(pattern string) string {
+// Expand replaces each {name} by one of its choices.
+func (g Grammar) Expand(pattern string) string {
 	return slot.ReplaceAllStringFunc(pattern, func(name string) string {
 		choices := g.rules[name[1:len(name)-1]]
-		return g.expand(strings.Trim(choices[g.random.IntN(len(choices))], `"`))
+		return g.Expand(strings.Trim(choices[g.random.IntN(len(choices))], `"`))
 	})
 }

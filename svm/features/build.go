@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -34,28 +33,21 @@ func DrawSample(ctx context.Context, paths []string, options datafile.Options, m
 	var seen [3]int
 	var tokens text.Tokens
 	for _, path := range paths {
-		reader, err := datafile.Open(path, options)
-		if err != nil {
-			return sample, err
-		}
-		for err == nil {
-			var record datafile.Record
-			if record, err = reader.Read(); err != nil {
-				break
-			}
+		err := datafile.Each(path, options, func(record datafile.Record) error {
 			text.Tokenizer{}.Scan(&tokens, record.Text)
 			class, usable := classOf[tokens.StripLabel(record.Label)]
-			if err = ctx.Err(); !usable || tokens.Len() == 0 {
-				continue
+			if !usable || tokens.Len() == 0 {
+				return ctx.Err()
 			}
 			if seen[class]++; len(sample[class]) < most {
 				sample[class] = append(sample[class], string(tokens.AppendRaw(nil)))
 			} else if i := random.IntN(seen[class]); i < most {
 				sample[class][i] = string(tokens.AppendRaw(nil))
 			}
-		}
-		if closeErr := reader.Close(); !errors.Is(err, io.EOF) || closeErr != nil {
-			return sample, errors.Join(err, closeErr)
+			return ctx.Err()
+		})
+		if err != nil {
+			return sample, err
 		}
 	}
 	if seen[negativeClass] == 0 || seen[positiveClass] == 0 {

@@ -1,7 +1,6 @@
 package features
 
 import (
-	"math"
 	"slices"
 	"sync"
 
@@ -18,6 +17,8 @@ type Classifier struct {
 	// Each of these has a row of Classes: for each of the extractor's numbers, for each key, and one for the bias.
 	NumberWeights, KeyWeights, Bias []float32
 	Keys                            []uint64
+	// InputWeights has such a row for each input from [Table.AddInputs]. Score leaves them to its caller.
+	InputWeights []float32
 
 	prepare sync.Once
 	index   keyIndex
@@ -26,10 +27,10 @@ type Classifier struct {
 
 // Classifier keeps the part of the table's extractor to which a model gives weight.
 func (t *Table) Classifier(m *svm.Model) *Classifier {
-	c := &Classifier{Extractor: Extractor{Without: t.extractor.Without, Tagger: t.extractor.Tagger}, Classes: len(m.Labels)}
+	c := &Classifier{Extractor: Extractor{Without: t.extractor.Without, Lengths: t.extractor.Lengths, Tagger: t.extractor.Tagger}, Classes: len(m.Labels)}
 	rows := func(first, end int) (all []float32) {
 		for column := first; column < end; column++ {
-			all = append(all, weightsOf(m, column)...)
+			all = append(all, m.ByClass(column)...)
 		}
 		return all
 	}
@@ -37,7 +38,7 @@ func (t *Table) Classifier(m *svm.Model) *Classifier {
 		return slices.ContainsFunc(weights, func(w float32) bool { return w != 0 })
 	}
 
-	c.NumberWeights, c.Bias = rows(0, fixedNumbers), make([]float32, c.Classes)
+	c.NumberWeights, c.Bias = rows(0, fixedNumbers), m.BiasByClass()
 	for i, l := range t.extractor.Lexicons {
 		if weights := rows(t.extractor.lexiconStart(i), t.extractor.lexiconStart(i+1)); used(weights) {
 			c.Lexicons, c.NumberWeights = append(c.Lexicons, l), append(c.NumberWeights, weights...)
@@ -48,34 +49,11 @@ func (t *Table) Classifier(m *svm.Model) *Classifier {
 	}
 	for id, key := range t.index.keys {
 		if column := t.extractor.numbers() + id; slices.ContainsFunc(m.Weights, func(w []float64) bool { return w[column] != 0 }) {
-			c.Keys, c.KeyWeights = append(c.Keys, key), append(c.KeyWeights, weightsOf(m, column)...)
+			c.Keys, c.KeyWeights = append(c.Keys, key), append(c.KeyWeights, m.ByClass(column)...)
 		}
 	}
-	if m.Bias >= 0 {
-		c.Bias = classRow(m, m.Features, m.Bias)
-	}
+	c.InputWeights = rows(t.firstInput(), t.firstInput()+t.inputs)
 	return c
-}
-
-// weightsOf allows for a last number that no message had, and that the model therefore lacks.
-func weightsOf(m *svm.Model, column int) []float32 {
-	if column >= m.Features {
-		return make([]float32, len(m.Labels))
-	}
-	return classRow(m, column, 1)
-}
-
-// classRow orders weights by label. With two labels, the second gets the negative of the first's.
-func classRow(m *svm.Model, column int, scale float64) []float32 {
-	row := make([]float32, len(m.Labels))
-	for i, label := range m.Labels {
-		if i < len(m.Weights) {
-			row[label] = float32(scale * m.Weights[i][column])
-		} else {
-			row[label] = -row[m.Labels[0]]
-		}
-	}
-	return row
 }
 
 // projectVectors keeps each word's score for each class in place of its vector, since the mean is linear.
@@ -132,35 +110,11 @@ func (c *Classifier) Score(scores []float32, tokenizer text.Tokenizer, message s
 	}
 }
 
-// Calibrate scales the weights so that the softmax of the scores best predicts some labels. It changes no decision.
-func (c *Classifier) Calibrate(tokenizer text.Tokenizer, messages []string, labels []int) {
-	scores := make([]float32, len(messages)*c.Classes)
-	for i, message := range messages {
-		c.Score(scores[i*c.Classes:][:c.Classes], tokenizer, message)
-	}
-	// The log-likelihood is concave in the scale, so bisection on its slope finds the top.
-	// The range is narrow, so that a few easy messages cannot make a model certain.
-	low, high := 0.5, 8.0
-	for range 20 {
-		scale, slope := (low+high)/2, 0.0
-		for i, label := range labels {
-			row := scores[i*c.Classes:][:c.Classes]
-			top, total, expected := slices.Max(row), 0.0, 0.0
-			for _, score := range row {
-				weight := math.Exp(scale * float64(score-top))
-				total, expected = total+weight, expected+weight*float64(score)
-			}
-			slope += float64(row[label]) - expected/total
-		}
-		if slope > 0 {
-			low = scale
-		} else {
-			high = scale
-		}
-	}
-	for _, weights := range [][]float32{c.NumberWeights, c.KeyWeights, c.Bias} {
+// Scale multiplies every score by a factor, as calibration needs.
+func (c *Classifier) Scale(factor float32) {
+	for _, weights := range [][]float32{c.NumberWeights, c.KeyWeights, c.Bias, c.InputWeights} {
 		for i := range weights {
-			weights[i] *= float32(low)
+			weights[i] *= factor
 		}
 	}
 }

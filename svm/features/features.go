@@ -38,10 +38,17 @@ func Groups() []Group {
 // An Extractor finds the features of messages. A feature is either present or
 // not, and known by a 64-bit hash, or it is one of a fixed list of numbers.
 type Extractor struct {
-	Without  []Group
+	Without []Group
+	Lengths
 	Lexicons []*lexicon.Lexicon
 	Vectors  *w2v.Vectors // may be nil
 	Tagger   *pos.Tagger  // the built-in one if nil
+}
+
+// Lengths are those of the longest n-grams, or 0 for the thesis's 6.
+type Lengths struct {
+	LongestWords      uint8 `json:"longest_words,omitempty" toml:"longest_words"`
+	LongestCharacters uint8 `json:"longest_characters,omitempty" toml:"longest_characters"`
 }
 
 // Validate reports a group that does not exist.

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"cmp"
 	"math/bits"
 	"unicode/utf8"
 
@@ -40,13 +41,13 @@ func (s *scanner) findKeys() {
 		s.keys = append(s.keys, words...)
 	}
 	if s.uses(WordNGrams) {
-		s.addRuns(wordSeed, words, 2)
+		s.addRuns(wordSeed, words, 2, s.LongestWords)
 	}
 	if s.uses(SkipGrams) {
 		s.addSkipGrams(words)
 	}
 	if s.uses(CharNGrams) {
-		s.addRuns(characterSeed, s.characters(), 3)
+		s.addRuns(characterSeed, s.characters(), 3, s.LongestCharacters)
 	}
 	if s.uses(POSNGrams) {
 		tags := make([]uint64, n)
@@ -60,10 +61,10 @@ func (s *scanner) findKeys() {
 	}
 }
 
-func (s *scanner) addRuns(seed uint64, elements []uint64, shortest int) {
+func (s *scanner) addRuns(seed uint64, elements []uint64, shortest int, limit uint8) {
 	for first := range elements {
 		hash := seed
-		for i, element := range elements[first:min(first+longest, len(elements))] {
+		for i, element := range elements[first:min(first+cmp.Or(int(limit), longest), len(elements))] {
 			if hash = then(hash, element); i+1 >= shortest {
 				s.keys = append(s.keys, hash)
 			}

@@ -19,6 +19,7 @@ type Table struct {
 	extractor *Extractor
 	tokenizer text.Tokenizer
 	index     keyIndex
+	inputs    int
 }
 
 // inBatches passes ranges of messages through a scanner on each thread, and emits the results in order.
@@ -109,6 +110,25 @@ func (t *Table) append(rows []row) {
 		}
 		t.X.Append(indices, values)
 	}
+}
+
+func (t *Table) firstInput() int { return t.extractor.numbers() + len(t.index.keys) }
+
+// AddInputs gives each message a row of further features, such as other models' opinions of it.
+func (t *Table) AddInputs(rows [][]float32) {
+	var wider svm.Matrix
+	var indices []int32
+	var values []float32
+	add := func(index int32, value float32) { indices, values = append(indices, index), append(values, value) }
+	for i, row := range rows {
+		indices, values = indices[:0], values[:0]
+		t.X.Row(i, add)
+		for j, value := range row {
+			add(int32(t.firstInput()+t.inputs+j), value)
+		}
+		wider.Append(indices, values)
+	}
+	t.X, t.inputs = wider, t.inputs+len(rows[0])
 }
 
 // A Weighting is one of the schemes for class weights in section 4.2.2.

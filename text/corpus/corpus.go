@@ -5,6 +5,8 @@ package corpus
 import (
 	"context"
 	"errors"
+	"hash/crc32"
+	"math"
 
 	"github.com/valence-ml/valence/internal/pipeline"
 	"github.com/valence-ml/valence/text"
@@ -20,8 +22,12 @@ type Options struct {
 	// Distant labels messages by their emoticons and emoji, strips those, and
 	// keeps only the negative and the positive ones, as two Parts in that order.
 	Distant bool
-	Threads int    // all cores for 0
-	Folder  string // for temporary files; the system's by default
+	// KeepSymbols is the share of such messages that are not stripped, so that a model meets the symbols too.
+	KeepSymbols float64
+	// LabelSymbols ends a message that came labelled with the symbol for its label: an emoji, ":)" or ":(".
+	LabelSymbols bool
+	Threads      int    // all cores for 0
+	Folder       string // for temporary files; the system's by default
 	// OnFile, if set, learns how many of each file's messages were kept.
 	OnFile func(path string, messages, kept int)
 }
@@ -113,6 +119,9 @@ func (o Options) newEncoder() func([]datafile.Record) *chunk {
 		k.words.Grow(2 * len(records))
 		for _, record := range records {
 			start, part := len(k.ids), 0
+			if o.LabelSymbols {
+				record.Text += " " + text.SymbolFor(record.Label)
+			}
 			if o.Pretokenized {
 				line = append(line[:0], record.Text...)
 				k.addFields(line)
@@ -123,6 +132,9 @@ func (o Options) newEncoder() func([]datafile.Record) *chunk {
 					part = 1
 				default:
 					continue
+				}
+				if o.KeepSymbols > 0 && float64(crc32.ChecksumIEEE([]byte(record.Text))) < o.KeepSymbols*math.MaxUint32 {
+					o.Tokenizer.Scan(&tokens, record.Text)
 				}
 			}
 			for i := range tokens.Len() {

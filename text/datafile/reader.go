@@ -170,27 +170,39 @@ func (r *Reader) fault(line int, err error) error {
 	return &Error{r.name, line, err}
 }
 
-// ReadLabelled reads a whole file in which every message must have a label.
-func ReadLabelled(path string, options Options) (records []Record, err error) {
+// Each visits every record of a file.
+func Each(path string, options Options, visit func(Record) error) (err error) {
 	r, err := Open(path, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, r.Close()) }()
 	for {
 		record, err := r.Read()
-		switch {
-		case errors.Is(err, io.EOF) && records == nil:
-			return nil, r.fault(0, ErrEmpty)
-		case errors.Is(err, io.EOF):
-			return records, nil
-		case err != nil:
-			return nil, err
-		case record.Label != "":
-			records = append(records, record)
-		case strings.TrimSpace(record.Text) != "" || record.Fields != nil:
-			return nil, r.fault(record.Line, errors.New(
-				"this message has no label; write it as label TAB text, or name the column with --label-column"))
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(record); err != nil {
+			return err
 		}
 	}
+}
+
+// ReadLabelled reads a whole file in which every message must have a label.
+func ReadLabelled(path string, options Options) (records []Record, _ error) {
+	err := Each(path, options, func(record Record) error {
+		if record.Label != "" {
+			records = append(records, record)
+		} else if strings.TrimSpace(record.Text) != "" || record.Fields != nil {
+			return &Error{File: nameOf(path), Line: record.Line, Err: errors.New(
+				"this message has no label; write it as label TAB text, or name the column with --label-column")}
+		}
+		return nil
+	})
+	if err == nil && records == nil {
+		err = &Error{File: nameOf(path), Err: ErrEmpty}
+	}
+	return records, err
 }

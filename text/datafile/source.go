@@ -33,9 +33,16 @@ type source struct {
 	held      *string // a line that was put back
 }
 
+func nameOf(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
 func openPath(path string) (_ io.ReadCloser, name string, _ error) {
 	if path == "-" {
-		return os.Stdin, "standard input", nil
+		return os.Stdin, nameOf(path), nil
 	}
 	file, err := os.Open(path)
 	return file, path, err

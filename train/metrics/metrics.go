@@ -44,35 +44,51 @@ func Compare(truth, predicted []string) (Score, error) {
 	for range s.Labels {
 		s.Confusion = append(s.Confusion, make([]int, len(s.Labels)))
 	}
-	for i := range truth {
-		row, _ := slices.BinarySearch(s.Labels, truth[i])
-		column, _ := slices.BinarySearch(s.Labels, predicted[i])
-		s.Confusion[row][column]++
+	counts := make([]tally, len(s.Labels))
+	for _, p := range s.numbered(truth, predicted) {
+		s.Confusion[p.truth][p.predicted]++
+		p.count(counts)
 	}
-	s.summarise()
+	s.summarise(counts)
 	return s, nil
 }
+
+// A pair is a message's labels, as places in Score.Labels.
+type pair struct{ truth, predicted int }
+
+// A tally counts messages for one label.
+type tally struct{ hits, support, predicted int }
+
+func (s *Score) numbered(truth, predicted []string) []pair {
+	pairs := make([]pair, len(truth))
+	for i := range pairs {
+		pairs[i].truth, _ = slices.BinarySearch(s.Labels, truth[i])
+		pairs[i].predicted, _ = slices.BinarySearch(s.Labels, predicted[i])
+	}
+	return pairs
+}
+
+func (p pair) count(counts []tally) {
+	counts[p.truth].support++
+	if counts[p.predicted].predicted++; p.truth == p.predicted {
+		counts[p.truth].hits++
+	}
+}
+
+func (t tally) f1() float64 { return percent(2*t.hits, t.predicted+t.support) }
 
 // MaxLabels is the most labels that a task may have.
 const MaxLabels = 10_000
 
-func (s *Score) summarise() {
-	classes := make([]ClassScore, len(s.Labels))
-	for i, row := range s.Confusion {
-		for j, count := range row {
-			classes[i].Support += count
-			classes[j].Predicted += count
-		}
-	}
+func (s *Score) summarise(counts []tally) {
 	correct, present := 0, 0
-	for i, c := range classes {
-		hits := s.Confusion[i][i]
-		c.Precision, c.Recall, c.F1 = percent(hits, c.Predicted), percent(hits, c.Support), percent(2*hits, c.Predicted+c.Support)
+	for i, t := range counts {
+		c := ClassScore{percent(t.hits, t.predicted), percent(t.hits, t.support), t.f1(), t.support, t.predicted}
 		s.Classes[s.Labels[i]] = c
 		s.AverageRecall, s.MacroF1 = s.AverageRecall+c.Recall, s.MacroF1+c.F1
-		correct, present = correct+hits, present+min(c.Support, 1)
+		correct, present = correct+t.hits, present+min(c.Support, 1)
 	}
-	s.AverageRecall, s.MacroF1, s.Accuracy = s.AverageRecall/float64(present), s.MacroF1/float64(len(classes)), percent(correct, s.N)
+	s.AverageRecall, s.MacroF1, s.Accuracy = s.AverageRecall/float64(present), s.MacroF1/float64(len(counts)), percent(correct, s.N)
 	positive, hasPositive := s.Classes["positive"]
 	negative, hasNegative := s.Classes["negative"]
 	if hasPositive && hasNegative {

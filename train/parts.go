@@ -1,0 +1,138 @@
+package train
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/valence-ml/valence"
+)
+
+// A part is a run within a run: word vectors, a distant phase, an ensemble's member or a fold. Its
+// folder is named by a digest of all that decides it. So it is trained once for every run that
+// shares the folder above, a resumed run finds it, and it can never be out of date.
+
+// vectorsKind is a part that ends after the first phase.
+const vectorsKind = "vectors"
+
+// part makes sure that a part is finished, and returns its folder.
+func (r *run) part(ctx context.Context, name string, recipe Recipe, data labelledData) (_ string, err error) {
+	digest, err := digestOf(recipe, data)
+	if err != nil {
+		return "", err
+	}
+	options := r.Options
+	options.Folder = filepath.Join(r.Shared, fmt.Sprintf("%s-%x", recipe.Kind, digest[:8]))
+	options.Resume, options.Overwrite, options.FeatureFile = true, false, ""
+	p := &run{Recipe: recipe, Options: options, labelledData: data, folder: folder{dir: options.Folder}}
+	if p.finished() {
+		return p.Folder, nil
+	}
+	r.note("Training %s, in %s.", name, p.Folder)
+	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.folder.acquire(); err != nil {
+		return "", err
+	}
+	if err := p.produce(ctx); err != nil {
+		return "", err
+	}
+	return p.Folder, p.folder.remove(CheckpointFile)
+}
+
+func (r *run) partModel(ctx context.Context, name string, recipe Recipe, data labelledData) (*valence.Model, error) {
+	folder, err := r.part(ctx, name, recipe, data)
+	if err != nil {
+		return nil, err
+	}
+	return r.loadOnCPU(filepath.Join(folder, valence.FileName))
+}
+
+func digestOf(recipe Recipe, data labelledData) ([]byte, error) {
+	recipe = recipe.essentials()
+	described, err := recipe.settings()
+	if err != nil {
+		return nil, err
+	}
+	d := recipe.Data
+	for role, paths := range [][]string{d.Corpus, d.Distant, d.Unlabelled, d.Lexicons, {d.Vectors}, {d.Init}, {d.Teacher}, d.Drills} {
+		for _, path := range paths {
+			if path == "-" {
+				return nil, errors.New("the parts of a run cannot share standard input; save it to a file")
+			}
+			described = fmt.Appendln(described, role, identity(path))
+		}
+	}
+	for _, set := range append([]*Set{data.train, data.dev}, data.monitor...) {
+		described = fmt.Appendf(described, "%q%q%v", set.Texts, set.Labels, set.opinions)
+	}
+	digest := sha256.Sum256(described)
+	return digest[:], nil
+}
+
+// identity stands for the contents of a file, or of a run folder's model, which may be too large to read twice.
+func identity(path string) string {
+	for _, file := range []string{filepath.Join(path, valence.FileName), path} {
+		if info, err := os.Stat(file); err == nil && path != "" {
+			return fmt.Sprint(filepath.Base(path), info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return path
+}
+
+// essentials is the recipe less what its kind of model does not use.
+func (r Recipe) essentials() Recipe {
+	if r.Weight = 0; r.Kind == ensembleKind {
+		return r
+	}
+	r.Ensemble, r.Data.Folds, r.Data.FoldByFile, r.Data.DevShare = Ensemble{}, 0, false, 0
+	if !r.usesLexicons() {
+		r.Data.Lexicons = nil
+	}
+	if r.Data.Teacher == "" {
+		r.Distillation, r.Data.Unlabelled, r.Data.Drills = Distillation{}, nil, nil
+	}
+	if r.Kind == svmKind {
+		r.Network, r.Distant, r.Supervised = Network{}, Distant{}, Supervised{SelectBy: r.Supervised.SelectBy}
+	} else {
+		r.SVM = SVM{}
+	}
+	return r
+}
+
+func (r Recipe) usesLexicons() bool {
+	return r.Kind == svmKind || r.Tokenizer.Respell || r.Kind == networkKind && r.Network.Channels
+}
+
+// borrowPhases replaces the run's first phases by parts. The vectors are the same for every seed.
+func (r *run) borrowPhases(ctx context.Context) error {
+	unlabelled := labelledData{train: new(Set), dev: new(Set)}
+	if d := &r.Data; len(d.Corpus) > 0 && r.Kind != vectorsKind {
+		recipe := Recipe{Kind: vectorsKind, Seed: 1, Tokenizer: r.Tokenizer, W2V: r.W2V, Data: Data{Corpus: d.Corpus, Lexicons: d.Lexicons, Options: d.Options}}
+		folder, err := r.part(ctx, "the word vectors", recipe, unlabelled)
+		if err != nil {
+			return err
+		}
+		d.Corpus, d.Vectors = nil, filepath.Join(folder, VectorsFile)
+	}
+	if !r.hasDistantPhase() || len(r.train.Texts) == 0 {
+		return nil
+	}
+	recipe := r.Recipe
+	recipe.Seed, recipe.Distant.Seed, recipe.Half = int64(r.startSeed()), 0, false
+	recipe.Supervised, recipe.Data.Teacher, recipe.Data.BiasByFile, recipe.Network.Pieces = Supervised{}, "", false, false
+	recipe.Data.Train, recipe.Data.Dev, recipe.Data.Monitor, recipe.Data.Test = nil, nil, nil, nil
+	folder, err := r.part(ctx, "the distant phase", recipe, unlabelled)
+	r.Data.Distant, r.Data.Vectors, r.Data.Init = nil, "", folder
+	return err
+}
+
+func (r *run) hasDistantPhase() bool {
+	return r.Kind == networkKind && len(r.Data.Distant) > 0 && r.Distant.Epochs > 0
+}
+
+func (r *run) needsParts() bool {
+	return r.Kind == ensembleKind || r.CrossValidate
+}
