@@ -98,7 +98,7 @@ func TestBuiltinReadsShortAndLongText(t *testing.T) {
 		"great": "positive", "awful": "negative", "thanks!": "positive", "ugh": "negative", "Tuesday": "neutral", "": "neutral",
 		"The meeting is at 3 pm in room 12.": "neutral", "#bestdayever": "positive", "#worstserviceever": "negative",
 		strings.Repeat(filler, 8): "neutral",
-		strings.Repeat(filler, 4) + "The room was lovely and the staff were wonderful. " + strings.Repeat(filler, 4):  "positive",
+		strings.Repeat(filler, 4) + "The room was lovely and the staff were wonderful. " + strings.Repeat(filler, 4): "positive",
 		strings.Repeat(filler, 4) + "The room was filthy and the staff were very rude. " + strings.Repeat(filler, 4): "negative",
 	} {
 		if got, _ := builtinSays(t, message); got != want {

@@ -57,6 +57,7 @@ var operations = map[string]struct {
 		return in[0].CrossEntropy(ids, []float64{1, 2, 0.5, 9, 3})
 	}},
 	"Loss/soft":     {shapes{{2, 3}}, func(in values) value { return in[0].SoftCrossEntropy([]float32{0.2, 0, 0.8, 0.5, 0.25, 0.25}) }},
+	"Dots":          {shapes{{3, 4}, {5, 4}}, func(in values) value { return in[0].Dots(in[1]) }},
 	"Beside":        {shapes{{3, 4}, {3, 2}}, func(in values) value { return in[0].Beside(in[1]) }},
 	"MaxPool":       {shapes{{9, 3}}, func(in values) value { return in[0].Split(lengths...).MaxPool(pool) }},
 	"GlobalMaxPool": {shapes{{9, 3}}, func(in values) value { return in[0].Split(lengths...).GlobalMaxPool() }},

@@ -43,6 +43,27 @@ func linearBackward(y *Value) {
 	}
 }
 
+// Dots returns the dot product of each row of v with each row of w, which is v·wᵀ.
+func (v *Value) Dots(w *Value) *Value {
+	if v.data.Columns() != w.data.Columns() {
+		mismatch("Dots", "rows of one length", v, w)
+	}
+	y := v.tape.record(tensor.Empty(v.tape, v.data.Rows(), w.data.Rows()), dotsBackward, v, w)
+	v.tape.backend.MatMul(kernels.MatMul{C: y.buffer(), A: v.buffer(), B: w.buffer(), M: v.data.Rows(), N: w.data.Rows(), K: v.data.Columns(), TransposeB: true})
+	return y
+}
+
+func dotsBackward(y *Value) {
+	for i, x := range y.inputs {
+		other := y.inputs[1-i]
+		x.receive(func(dx kernels.Buffer) {
+			y.tape.backend.MatMul(kernels.MatMul{
+				C: dx, A: y.grad.Buffer(), B: other.buffer(), M: x.data.Rows(), N: x.data.Columns(), K: other.data.Rows(), TransposeA: i == 1,
+			})
+		})
+	}
+}
+
 // Beside returns each row of v followed by that of w.
 func (v *Value) Beside(w *Value) *Value {
 	if v.data.Rows() != w.data.Rows() {

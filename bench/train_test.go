@@ -23,23 +23,23 @@ func zipfMessages(words int) func() []int32 {
 	}
 }
 
-func zipfBatches(count, size, words int) (batches []layers.Batch, labels []int32) {
+func zipfBatches(count, size, words int) []layers.Batch {
 	draw := zipfMessages(words)
-	batches = make([]layers.Batch, count)
+	batches := make([]layers.Batch, count)
 	for i := range count * size {
 		batches[i/size].Add(draw())
 	}
-	for i := range int32(size) {
-		labels = append(labels, i%3)
-	}
-	return batches, labels
+	return batches
 }
 
-func benchmarkStep(b *testing.B, name string, batch, words int) {
+func benchmarkStep(b *testing.B, network *layers.Network, recipe string, batch int) {
 	b.Helper()
-	trainer := must(train.NewTrainer(newNetwork(b, name, words), must(train.LoadRecipe("thesis"))(b).Supervised.Phase, 1))(b)
+	trainer := must(train.NewTrainer(network, must(train.LoadRecipe(recipe))(b).Supervised.Phase, 1))(b)
 	defer trainer.Free()
-	batches, labels := zipfBatches(32, batch, words)
+	batches, labels := zipfBatches(32, batch, network.Words), make([]int32, batch)
+	for i := range labels {
+		labels[i] = int32(i * 7919 % network.Classes)
+	}
 	step := func(i int) {
 		if err := trainer.Step(&batches[i%len(batches)], labels); err != nil {
 			b.Fatal(err)
@@ -60,7 +60,7 @@ func benchmarkStep(b *testing.B, name string, batch, words int) {
 func BenchmarkStep(b *testing.B) {
 	for _, name := range layers.Names() {
 		for _, batch := range []int{1000, 100} {
-			b.Run(fmt.Sprintf("%s/batch=%d", name, batch), func(b *testing.B) { benchmarkStep(b, name, batch, vocabulary) })
+			b.Run(fmt.Sprintf("%s/batch=%d", name, batch), func(b *testing.B) { benchmarkStep(b, newNetwork(b, name, vocabulary), "thesis", batch) })
 		}
 	}
 }
@@ -68,6 +68,15 @@ func BenchmarkStep(b *testing.B) {
 // BenchmarkVocabulary shows what the size of the embedding table costs a step.
 func BenchmarkVocabulary(b *testing.B) {
 	for _, words := range []int{100_000, 1_400_000} {
-		b.Run(fmt.Sprint("words=", words), func(b *testing.B) { benchmarkStep(b, "L3A", 1000, words) })
+		b.Run(fmt.Sprint("words=", words), func(b *testing.B) { benchmarkStep(b, newNetwork(b, "L3A", words), "thesis", 1000) })
+	}
+}
+
+// BenchmarkHashtags shows what the number of labels costs a step with the ranking loss.
+func BenchmarkHashtags(b *testing.B) {
+	for _, tags := range []int{100, 10_000} {
+		b.Run(fmt.Sprint("tags=", tags), func(b *testing.B) {
+			benchmarkStep(b, newNetwork(b, "L1A", vocabulary).WithNewHead(tags), "hashtags", 100)
+		})
 	}
 }

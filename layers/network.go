@@ -127,27 +127,47 @@ type Dropout struct {
 // Logits runs the network on a batch, with weights from [Network.Variables] or [Network.Constants].
 // The result has a row for each message, which does not depend on the others.
 func (a Architecture) Logits(weights []*autodiff.Value, m *Messages, noise Dropout) *autodiff.Value {
+	output := weights[1+2*len(a.Layers)+2*len(a.Hidden):]
+	return a.Features(weights, m, noise).Linear(output[0], output[1])
+}
+
+// Features is Logits without the output layer.
+func (a Architecture) Features(weights []*autodiff.Value, m *Messages, noise Dropout) *autodiff.Value {
 	x, weights := weights[0].Dropout(noise.Embedding, noise.Seed), weights[1:]
 	for i, l := range a.Layers {
-		filter, pool := autodiff.Filter{Weights: weights[0], Bias: weights[1]}, autodiff.Window{Width: l.PoolWidth, Stride: l.PoolStride}
-		if weights = weights[2:]; i == 0 {
-			filter.Padding = l.Width - 1 // so that every tap sees every token
-		}
-		switch tape := x.Tape(); {
+		switch pool := (autodiff.Window{Width: l.PoolWidth, Stride: l.PoolStride}); {
 		case i > 0:
-			x = x.Block(filter, pool)
+			x = x.Block(autodiff.Filter{Weights: weights[0], Bias: weights[1]}, pool)
 		case len(m.Channels) == 0:
-			x = x.EmbeddedBlock(m.Tokens, m.Lengths, filter, pool)
+			x = x.EmbeddedBlock(m.Tokens, m.Lengths, a.firstFilter(weights), pool)
 		default: // channels differ from place to place, so no word's products can be used twice
-			channels := tape.Constant(tensor.From(tape, m.Channels, len(m.Tokens), len(m.Channels)/len(m.Tokens)))
-			x = x.Embedding(m.Tokens).Beside(channels).Split(m.Lengths...).Block(filter, pool)
+			x = m.embed(x).Block(a.firstFilter(weights), pool)
 		}
+		weights = weights[2:]
 	}
 	x = x.Dropout(noise.Pooled, ^noise.Seed)
 	for range a.Hidden {
 		x, weights = x.Linear(weights[0], weights[1]).ReLU(), weights[2:]
 	}
-	return x.Linear(weights[0], weights[1])
+	return x
+}
+
+// FirstConvolution returns that layer's outputs before they are pooled.
+func (a Architecture) FirstConvolution(weights []*autodiff.Value, m *Messages) *autodiff.Value {
+	return m.embed(weights[0]).Conv1D(a.firstFilter(weights[1:]))
+}
+
+// firstFilter is padded so that every tap sees every token.
+func (a Architecture) firstFilter(weights []*autodiff.Value) autodiff.Filter {
+	return autodiff.Filter{Weights: weights[0], Bias: weights[1], Padding: a.Layers[0].Width - 1}
+}
+
+func (m *Messages) embed(table *autodiff.Value) *autodiff.Value {
+	x, tape := table.Embedding(m.Tokens), table.Tape()
+	if len(m.Channels) > 0 {
+		x = x.Beside(tape.Constant(tensor.From(tape, m.Channels, len(m.Tokens), len(m.Channels)/len(m.Tokens))))
+	}
+	return x.Split(m.Lengths...)
 }
 
 // Blank returns a network like n whose weights are all zero.

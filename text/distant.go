@@ -85,15 +85,12 @@ func (t *Tokens) StripLabel(given string) Polarity {
 	case "neutral":
 		return Unlabelled
 	}
-	kept := t.spans[:0]
-	for i, token := range t.spans {
+	t.Remove(func(i int) bool {
 		own := t.Polarity(i)
-		if polarity |= own; own == Unlabelled {
-			kept = append(kept, token)
-		}
-	}
-	t.spans = kept
-	hasWords := slices.ContainsFunc(kept, func(s span) bool { return s.kind == Word || s.kind == Hashtag })
+		polarity |= own
+		return own != Unlabelled
+	})
+	hasWords := slices.ContainsFunc(t.spans, func(s span) bool { return s.kind == Word || s.kind == Hashtag })
 	if !hasWords {
 		return Unlabelled
 	}

@@ -82,6 +82,17 @@ func (t *Tokens) AllRaw() []string {
 // Text returns token i normalised. It is valid until the next Scan.
 func (t *Tokens) Text(i int) []byte { return t.text[t.spans[i].textStart:t.spans[i].textEnd] }
 
+// Remove drops the tokens for which unwanted, which is called for each in turn, is true.
+func (t *Tokens) Remove(unwanted func(i int) bool) {
+	kept := t.spans[:0]
+	for i, token := range t.spans {
+		if !unwanted(i) {
+			kept = append(kept, token)
+		}
+	}
+	t.spans = kept
+}
+
 // Tokenize returns a message's normalised tokens. Scan does so without allocating.
 func (z Tokenizer) Tokenize(message string) []string {
 	var tokens Tokens

@@ -72,7 +72,8 @@ func (r *run) openCheckpoint(fingerprint string, stages []*stage) (c *checkpoint
 		r.note("Resuming after step %d of the %s phase.", c.Step, c.Phase)
 	}
 	err = r.folder.rewindLog(func(report Report) bool {
-		return report.Phase == EmbeddingPhase || c.isAfter(report.Phase) || report.Phase == c.Phase && report.Step <= c.Step
+		borrowed := report.Phase == DistantPhase && r.borrowed != ""
+		return report.Phase == EmbeddingPhase || borrowed || c.isAfter(report.Phase) || report.Phase == c.Phase && report.Step <= c.Step
 	})
 	if err != nil {
 		return nil, errors.Join(err, c.close())

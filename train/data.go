@@ -31,6 +31,9 @@ type Data struct {
 
 	Lexicons []string `toml:"lexicons,omitempty,multiline"` // the most reliable first
 
+	// Hashtags, unless it is 0, labels raw messages by so many frequent tags. Train is then Corpus by default.
+	Hashtags int `toml:"hashtags,omitempty"`
+
 	DevShare   float64 `toml:"dev_share"`    // of Train, held out if there is no Dev
 	Folds      int     `toml:"folds"`        // of Train, for a stack or cross-validation
 	FoldByFile bool    `toml:"fold_by_file"` // makes each file of Train a fold instead

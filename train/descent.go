@@ -35,7 +35,16 @@ func (r *run) descend(ctx context.Context, network valence.Network, from start) 
 			return nil, err
 		}
 		d := &descent{run: r, stage: s, network: network, position: position{Fingerprint: fingerprint, Phase: s.name}}
-		if network.Network, err = d.complete(ctx, saved); err != nil {
+		if s.name == DistantPhase {
+			err = r.sampleEmbeddings(BeforeDistantFile, network)
+		}
+		if err == nil {
+			network.Network, err = d.complete(ctx, saved)
+		}
+		if err == nil && s.name == DistantPhase {
+			err = r.sampleEmbeddings(AfterDistantFile, network)
+		}
+		if err != nil {
 			return nil, d.explain(err)
 		}
 		headLabels = s.labels
@@ -119,7 +128,10 @@ func (d *descent) train(ctx context.Context) error {
 	}
 	feeder := newFeeder(d.stage, d.Step, cooks)
 	defer feeder.close()
-	step := func() error { return d.trainer.eat(feeder.next()) }
+	step := func() error {
+		m := feeder.next()
+		return d.trainer.step(&m.Batch, m.goal)
+	}
 	d.lastSave, d.lastReport, d.reported = time.Now(), time.Now(), d.Step
 	for total := d.stage.steps(); d.Step < total && !d.outOfPatience(); {
 		if ctx.Err() != nil || time.Since(d.lastSave) >= d.run.CheckpointEvery {
@@ -162,6 +174,9 @@ func (d *descent) report(ctx context.Context) (err error) {
 		return err
 	}
 	report.Rate = float64(d.stage.seen(d.Step)-d.stage.seen(d.reported)) / max(time.Since(d.lastReport).Seconds(), 1e-9)
+	if report.Gradients, err = d.trainer.gradientNorms(); err != nil {
+		return err
+	}
 	if report.Scores, err = d.scoreCandidate(ctx); err != nil {
 		return err
 	}

@@ -118,8 +118,8 @@ func TestAStudentLearnsFromItsTeacherAlone(t *testing.T) {
 	}
 }
 
-func TestFileBiasesAndAdversarialStepsStillLearn(t *testing.T) {
-	recipe := with(t, supervisedRecipe(t), "data.bias_by_file = true\nsupervised = { adversarial = 0.002, keep_last = true }")
+func TestFileBiasesStillLearn(t *testing.T) {
+	recipe := with(t, supervisedRecipe(t), "data.bias_by_file = true\nsupervised = { keep_last = true }")
 	recipe.Data.Train = append(recipe.Data.Train, smallRecipe(t).Data.Train...)
 	for _, recipe.Kind = range []string{"network", "svm"} {
 		if score := runIn(t, t.TempDir(), recipe).Scores[0]; !(score.Accuracy > 90) {

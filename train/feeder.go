@@ -9,9 +9,7 @@ import (
 // A meal is one step's batch.
 type meal struct {
 	layers.Batch
-	labels  []int32
-	targets []float32 // in place of labels
-	origins []float32 // optional: a row for each message, from [Set.origins]
+	goal
 
 	ids, stored []int32 // scratch
 }

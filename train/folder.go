@@ -28,7 +28,7 @@ const (
 )
 
 // runFiles has the model first, so a folder that is half cleared never looks finished.
-var runFiles = []string{valence.FileName, OutOfFoldFile, CheckpointFile, VectorsFile, MetricsFile, RecipeFile}
+var runFiles = []string{valence.FileName, OutOfFoldFile, CheckpointFile, VectorsFile, BeforeDistantFile, AfterDistantFile, MetricsFile, RecipeFile}
 
 // A folder is where a run keeps its files. One run at a time holds it.
 type folder struct {

@@ -18,19 +18,33 @@ type labelledData struct {
 
 var polarities = []string{"negative", "positive"}
 
-func readLabelledData(d Data, seed uint64, observer Observer) (data labelledData, err error) {
-	if data.train, err = ReadSet(d.Options, d.Train...); err != nil {
+func readLabelledData(recipe Recipe, observer Observer) (data labelledData, err error) {
+	d, seed, readSet := recipe.Data, uint64(recipe.Seed), ReadSet
+	if d.Hashtags > 0 {
+		labeller, err := NewHashtagLabeller(d.Options, d.Hashtags, d.Train...)
+		if err != nil {
+			return data, err
+		}
+		readSet = labeller.Read
+	}
+	if data.train, err = readSet(d.Options, d.Train...); err != nil {
 		return data, err
 	}
-	if data.labels = polarities; len(d.Train) > 0 {
+	if data.labels = polarities; d.Hashtags > 0 {
+		data.labels = slices.Sorted(maps.Keys(data.train.byLabel()))
+		observer.Note(fmt.Sprintf("Hashtags: %d messages have one of %d tags, and are not near-duplicates.", len(data.train.Texts), len(data.labels)))
+	} else if len(d.Train) > 0 {
 		if data.labels, err = data.train.classes(d.Classes, observer); err != nil {
 			return data, err
 		}
 	}
 	read := func(paths ...string) (*Set, error) {
-		s, err := ReadSet(d.Options, paths...)
+		s, err := readSet(d.Options, paths...)
 		if err != nil {
 			return nil, err
+		}
+		if d.Hashtags > 0 {
+			s = s.within(data.labels) // a rare tag may never have been the one chosen in training
 		}
 		return s, s.check(data.labels)
 	}

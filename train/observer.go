@@ -21,7 +21,9 @@ type Report struct {
 	Loss   float64    `json:"loss,omitempty"`
 	Rate   float64    `json:"rate,omitempty"`
 	Scores []SetScore `json:"scores,omitempty"` // the development set's comes first
-	Best   bool       `json:"best,omitempty"`   // whether these weights are the choice so far
+	// Gradients has the norm of the last step's gradient, for each tensor of weights.
+	Gradients map[string]float64 `json:"gradients,omitempty"`
+	Best      bool               `json:"best,omitempty"` // whether these weights are the choice so far
 }
 
 // A SetScore is a model's score on one set.

@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/atomicfile"
 )
 
 // A part is a run within a run: word vectors, a distant phase, an ensemble's member or a fold. Its
@@ -20,12 +23,12 @@ const vectorsKind = "vectors"
 
 // part makes sure that a part is finished, and returns its folder.
 func (r *run) part(ctx context.Context, name string, recipe Recipe, data labelledData) (_ string, err error) {
-	digest, err := digestOf(recipe, data)
+	folderName, err := partName(recipe, data)
 	if err != nil {
 		return "", err
 	}
 	options := r.Options
-	options.Folder = filepath.Join(r.Shared, fmt.Sprintf("%s-%x", recipe.Kind, digest[:8]))
+	options.Folder = filepath.Join(r.Shared, folderName)
 	options.Resume, options.Overwrite, options.FeatureFile = true, false, ""
 	p := &run{Recipe: recipe, Options: options, labelledData: data, folder: folder{dir: options.Folder}}
 	if p.finished() {
@@ -50,17 +53,14 @@ func (r *run) partModel(ctx context.Context, name string, recipe Recipe, data la
 	return r.loadOnCPU(filepath.Join(folder, valence.FileName))
 }
 
-func digestOf(recipe Recipe, data labelledData) ([]byte, error) {
+func partName(recipe Recipe, data labelledData) (string, error) {
 	recipe = recipe.essentials()
 	described, err := recipe.settings()
-	if err != nil {
-		return nil, err
-	}
 	d := recipe.Data
 	for role, paths := range [][]string{d.Corpus, d.Distant, d.Unlabelled, d.Lexicons, {d.Vectors}, {d.Init}, {d.Teacher}, d.Drills} {
 		for _, path := range paths {
 			if path == "-" {
-				return nil, errors.New("the parts of a run cannot share standard input; save it to a file")
+				return "", errors.New("the parts of a run cannot share standard input; save it to a file")
 			}
 			described = fmt.Appendln(described, role, identity(path))
 		}
@@ -68,8 +68,12 @@ func digestOf(recipe Recipe, data labelledData) ([]byte, error) {
 	for _, set := range append([]*Set{data.train, data.dev}, data.monitor...) {
 		described = fmt.Appendf(described, "%q%q%v", set.Texts, set.Labels, set.opinions)
 	}
+	return nameOf(recipe.Kind, described), err
+}
+
+func nameOf(kind string, described []byte) string {
 	digest := sha256.Sum256(described)
-	return digest[:], nil
+	return fmt.Sprintf("%s-%x", kind, digest[:8])
 }
 
 // identity stands for the contents of a file, or of a run folder's model, which may be too large to read twice.
@@ -110,7 +114,7 @@ func (r Recipe) usesLexicons() bool {
 func (r *run) borrowPhases(ctx context.Context) error {
 	unlabelled := labelledData{train: new(Set), dev: new(Set)}
 	if d := &r.Data; len(d.Corpus) > 0 && r.Kind != vectorsKind {
-		recipe := Recipe{Kind: vectorsKind, Seed: 1, Tokenizer: r.Tokenizer, W2V: r.W2V, Data: Data{Corpus: d.Corpus, Lexicons: d.Lexicons, Options: d.Options}}
+		recipe := Recipe{Kind: vectorsKind, Seed: 1, Tokenizer: r.Tokenizer, W2V: r.W2V, Data: Data{Corpus: d.Corpus, Lexicons: d.Lexicons, Options: d.Options, Hashtags: min(d.Hashtags, 1)}}
 		folder, err := r.part(ctx, "the word vectors", recipe, unlabelled)
 		if err != nil {
 			return err
@@ -125,8 +129,28 @@ func (r *run) borrowPhases(ctx context.Context) error {
 	recipe.Supervised, recipe.Data.Teacher, recipe.Data.BiasByFile, recipe.Network.Pieces = Supervised{}, "", false, false
 	recipe.Data.Train, recipe.Data.Dev, recipe.Data.Monitor, recipe.Data.Test = nil, nil, nil, nil
 	folder, err := r.part(ctx, "the distant phase", recipe, unlabelled)
-	r.Data.Distant, r.Data.Vectors, r.Data.Init = nil, "", folder
+	r.Data.Distant, r.Data.Vectors, r.Data.Init, r.borrowed = nil, "", folder, folder
 	return err
+}
+
+// adoptHistory copies what a borrowed distant phase recorded, so that the run's folder tells the whole story.
+func (r *run) adoptHistory() error {
+	for _, name := range []string{BeforeDistantFile, AfterDistantFile, MetricsFile} {
+		if r.borrowed == "" || r.folder.has(name) {
+			continue
+		}
+		content, err := os.ReadFile(filepath.Join(r.borrowed, name))
+		if err == nil {
+			err = atomicfile.Write(r.folder.path(name), func(w io.Writer) error {
+				_, err := w.Write(content)
+				return err
+			})
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) hasDistantPhase() bool {

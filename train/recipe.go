@@ -78,16 +78,17 @@ func (n Network) architecture() (a layers.Architecture, err error) {
 
 // A Phase is the settings for one stretch of gradient descent.
 type Phase struct {
-	Epochs           int       `toml:"epochs"`
-	Batch            int       `toml:"batch"` // 0 suits it to the data
-	ReportsPerEpoch  int       `toml:"reports_per_epoch"`
-	Anneal           bool      `toml:"anneal"` // the rates fall in a line to 0
-	EmbeddingDropout float64   `toml:"embedding_dropout"`
-	PooledDropout    float64   `toml:"pooled_dropout"`
-	Averaging        float64   `toml:"averaging"`   // the decay of a moving average of the weights, or 0
-	Adversarial      float64   `toml:"adversarial"` // how far a step first moves the embeddings against itself
-	Optimiser        Optimiser `toml:"optimiser,inline"`
-	Embeddings       Optimiser `toml:"embeddings,inline"`
+	Epochs           int     `toml:"epochs"`
+	Batch            int     `toml:"batch"` // 0 suits it to the data
+	ReportsPerEpoch  int     `toml:"reports_per_epoch"`
+	Anneal           bool    `toml:"anneal"` // the rates fall in a line to 0
+	EmbeddingDropout float64 `toml:"embedding_dropout"`
+	PooledDropout    float64 `toml:"pooled_dropout"`
+	Averaging        float64 `toml:"averaging"` // the decay of a moving average of the weights, or 0
+	// Negatives, unless it is 0, replaces the softmax's loss by the margin ranking loss against so many random labels.
+	Negatives  int       `toml:"negatives,omitempty"`
+	Optimiser  Optimiser `toml:"optimiser,inline"`
+	Embeddings Optimiser `toml:"embeddings,inline"`
 }
 
 // Supervised is the phase on labelled messages. Each report scores the development set.
@@ -175,6 +176,9 @@ func (r Recipe) validateAlone() error {
 	f.in("svm", r.SVM.validate())
 	f.require(r.Kind == networkKind || r.Kind == svmKind || r.Kind == ensembleKind, "kind", `"network", "svm" or "ensemble"`)
 	f.require(r.Weight > 0 && r.Weight <= mostWeight, "weight", "above 0, and at most a million")
+	f.require(0 <= r.Data.Hashtags && r.Data.Hashtags <= metrics.MaxLabels, "data.hashtags", fmt.Sprint("from 0 to ", metrics.MaxLabels))
+	f.require(r.Distillation.Negatives == 0, "distillation.negatives", "0")
+	f.require(r.Supervised.Negatives == 0 || !r.Data.BiasByFile, "supervised.negatives", "0 with data.bias_by_file")
 	f.atLeast(r.Data.Folds, 2, "data.folds")
 	f.atLeast(r.Network.MaxWords, 0, "network.max_words")
 	f.require(0 <= r.Distant.Symbols && r.Distant.Symbols < metrics.MaxLabels, "distant.symbols", fmt.Sprint("at least 0 and below ", metrics.MaxLabels))
@@ -196,11 +200,11 @@ func (r Recipe) validateAlone() error {
 func (p Phase) validate() error {
 	var f faults
 	f.atLeast(p.Epochs, 0, "epochs")
+	f.atLeast(p.Negatives, 0, "negatives")
 	f.atLeast(p.Batch, 0, "batch")
 	f.atLeast(p.ReportsPerEpoch, 1, "reports_per_epoch")
 	f.share(p.EmbeddingDropout, "embedding_dropout")
 	f.share(p.PooledDropout, "pooled_dropout")
-	f.share(p.Adversarial, "adversarial")
 	f.share(p.Averaging, "averaging")
 	f.in("optimiser", p.Optimiser.validate())
 	f.in("embeddings", p.Embeddings.validate())

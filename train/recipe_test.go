@@ -14,7 +14,7 @@ func TestBuiltinRecipesAreValidAndNameNoData(t *testing.T) {
 	for _, name := range train.RecipeNames() {
 		recipe := must(train.LoadRecipe(name))(t)
 		check(t, recipe.Validate())
-		if diff := cmp.Diff(train.Data{DevShare: recipe.Data.DevShare, Folds: 5, BiasByFile: recipe.Data.BiasByFile}, recipe.Data); diff != "" {
+		if diff := cmp.Diff(train.Data{DevShare: recipe.Data.DevShare, Folds: 5, BiasByFile: recipe.Data.BiasByFile, Hashtags: recipe.Data.Hashtags}, recipe.Data); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}

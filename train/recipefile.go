@@ -50,7 +50,7 @@ func LoadRecipe(sources ...string) (Recipe, error) {
 func (r *Recipe) Override(name string, document []byte) error {
 	var given Recipe
 	if err := toml.NewDecoder(bytes.NewReader(document)).DisallowUnknownFields().Decode(&given); err != nil {
-		return recipeFault(name, err)
+		return TOMLFault(name, "docs/recipes.md", err)
 	}
 	if given.Network.Architecture != "" && given.Network.Layers != nil {
 		return fmt.Errorf("%s: give network.architecture or network.layers, not both", name)
@@ -81,10 +81,11 @@ func (r *Recipe) optimisers() []*Optimiser {
 	return all
 }
 
-func recipeFault(name string, err error) error {
+// TOMLFault adds the line to an error from decoding a document, whose keys a manual lists.
+func TOMLFault(name, manual string, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %s; docs/recipes.md lists the keys", name, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s:%d: unknown key %s; %s lists the keys", name, line, strings.Join(unknown.Errors[0].Key(), "."), manual)
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()

@@ -54,18 +54,22 @@ type run struct {
 	folder folder
 	device *tensor.Device
 
+	borrowed  string         // the folder of the distant phase, if that is a part
 	raw, weak *corpus.Corpus // for the embeddings and for the distant phase; nil if not needed
 }
 
 // Run trains a model and saves it in the run folder. It reads and checks all the
 // data before it starts on the phases, or changes anything in the folder.
 func Run(ctx context.Context, recipe Recipe, options Options) (_ *Result, err error) {
+	if d := &recipe.Data; d.Hashtags > 0 && len(d.Train) == 0 {
+		d.Train = d.Corpus
+	}
 	r := &run{Recipe: recipe, Options: options, folder: folder{dir: options.Folder}}
 	r.Observer, r.CheckpointEvery = cmp.Or[Observer](r.Observer, Silent{}), cmp.Or(r.CheckpointEvery, time.Minute)
 	if err := errors.Join(recipe.Validate(), recipe.checkData(), options.check(recipe), r.request().Validate()); err != nil {
 		return nil, err
 	}
-	if r.labelledData, err = readLabelledData(r.Data, r.seed(), r.Observer); err != nil {
+	if r.labelledData, err = readLabelledData(r.Recipe, r.Observer); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
@@ -168,6 +172,9 @@ func (r *run) trainAlone(ctx context.Context) (*valence.Model, error) {
 		return nil, err
 	}
 	if err := r.folder.begin(given, r.Overwrite); err != nil {
+		return nil, err
+	}
+	if err := r.adoptHistory(); err != nil {
 		return nil, err
 	}
 	if r.raw != nil {

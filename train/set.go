@@ -82,12 +82,22 @@ func (s *Set) check(known []string) error {
 	return nil
 }
 
-// Predict labels the set's messages by a model, which must know their true labels.
-func (s *Set) Predict(ctx context.Context, model *valence.Model) ([]valence.Prediction, error) {
+// Predict labels the set's messages by a model, which must know their true labels. It keeps no Probabilities.
+func (s *Set) Predict(ctx context.Context, model *valence.Model) (all []valence.Prediction, _ error) {
+	const probabilitiesAtOnce = 1 << 23
 	if err := s.check(model.Labels()); err != nil {
 		return nil, err
 	}
-	return model.PredictAll(ctx, s.Texts)
+	for texts := range slices.Chunk(s.Texts, probabilitiesAtOnce/len(model.Labels())+1) {
+		predictions, err := model.PredictAll(ctx, texts)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range predictions {
+			all = append(all, valence.Prediction{Label: p.Label, Confidence: p.Confidence})
+		}
+	}
+	return all, nil
 }
 
 // Evaluate scores a model on the set.
@@ -166,6 +176,16 @@ func (s *Set) without(members []int) *Set {
 		}
 	}
 	return s.subset(rest)
+}
+
+func (s *Set) within(sortedLabels []string) *Set {
+	var members []int
+	for i, label := range s.Labels {
+		if _, found := slices.BinarySearch(sortedLabels, label); found {
+			members = append(members, i)
+		}
+	}
+	return s.subset(members)
 }
 
 // split holds out a share of each label's messages, but never the last.

@@ -70,7 +70,7 @@ func readLexicons(paths []string) ([]*lexicon.Lexicon, error) {
 }
 
 func (r *run) corpusOptions() corpus.Options {
-	return corpus.Options{Files: r.Data.Options, Tokenizer: r.Tokenizer, Threads: r.Threads, Folder: r.Folder}
+	return corpus.Options{Files: r.Data.Options, Tokenizer: r.Tokenizer, Threads: r.Threads, Folder: r.Folder, NoHashtags: r.Data.Hashtags > 0}
 }
 
 func (r *run) readInitialModel() (start, error) {

@@ -3,6 +3,11 @@ package train
 import (
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/valence-ml/valence/autodiff"
 	"github.com/valence-ml/valence/kernels"
@@ -23,7 +28,9 @@ type Trainer struct {
 	steps      int
 	tape       *autodiff.Tape
 	bound      []*autodiff.Value
-	parameters []parameter
+	parameters []parameter   // the network's, and maybe one more
+	labels     *layers.Batch // with the ranking loss, those of the step
+	random     rand.PCG
 
 	losses   tensor.Tensor // of the steps since the device was last read
 	unread   int
@@ -38,6 +45,7 @@ type parameter struct {
 	optimiser                        kernels.Optimiser
 	weights                          tensor.Tensor
 	first, second, average, lastStep tensor.Tensor // as needed
+	rows                             []int32       // of the step, if it has lastStep
 }
 
 // lossInterval is the most steps for which divergence can go unnoticed.
@@ -61,6 +69,9 @@ func NewTrainer(network *layers.Network, phase Phase, seed uint64) (*Trainer, er
 		t.add(described.Name, network.Weights[i], optimiser)
 	}
 	t.parameters[0].lastStep = tensor.ZeroInts(device, network.Words)
+	if phase.Negatives > 0 {
+		return t, t.rankLabels()
+	}
 	return t, nil
 }
 
@@ -82,57 +93,31 @@ func (t *Trainer) addFileBiases(files int) {
 	t.add("file.bias", tensor.Zeros(t.tape.Device(), files, t.network.Classes), Optimiser{Rule: "adam", Rate: 0.02})
 }
 
-// eat trains on a meal, in the way that its contents call for.
-func (t *Trainer) eat(m *meal) error {
-	if len(m.targets) > 0 {
-		return t.Imitate(&m.Batch, m.targets)
-	}
-	return t.step(&m.Batch, func(logits *autodiff.Value) *autodiff.Value {
-		if len(m.origins) > 0 {
-			origins := t.tape.Constant(tensor.From(t.tape, m.origins, m.Len(), len(m.origins)/m.Len()))
-			logits = logits.Add(origins.MatMul(t.bound[len(t.bound)-1]))
-		}
-		return logits.CrossEntropy(m.labels, t.ClassWeights)
-	})
-}
-
 // Step trains on a batch. It returns an error, maybe some steps late, if the
 // device has failed or training has diverged.
 func (t *Trainer) Step(batch *layers.Batch, labels []int32) error {
-	return t.step(batch, func(logits *autodiff.Value) *autodiff.Value { return logits.CrossEntropy(labels, t.ClassWeights) })
+	return t.step(batch, goal{labels: labels})
 }
 
-// Imitate is Step towards a row of probabilities for each message.
-func (t *Trainer) Imitate(batch *layers.Batch, targets []float32) error {
-	return t.step(batch, func(logits *autodiff.Value) *autodiff.Value { return logits.SoftCrossEntropy(targets) })
+// A goal is what a batch should give: a label for each message, or a row of probabilities.
+type goal struct {
+	labels  []int32
+	targets []float32
+	origins []float32 // optional: a row for each message, from [Set.origins]
 }
 
-// perturb moves every element of the batch's embeddings a fixed way up the loss (Goodfellow et al., 2015).
-func (t *Trainer) perturb() {
-	rows, gradient := t.tape.Constant(t.bound[0].Data()), t.tape.Constant(t.bound[0].Grad())
-	signs := gradient.Div(gradient.Mul(gradient).Shift(1e-30).Sqrt())
-	t.bound[0] = t.tape.Variable(rows.Add(signs.Scale(t.phase.Adversarial)).Data())
-}
-
-func (t *Trainer) step(batch *layers.Batch, lossOf func(logits *autodiff.Value) *autodiff.Value) error {
+func (t *Trainer) step(batch *layers.Batch, g goal) error {
 	t.steps++
 	t.tape.Reset()
-	t.bound = t.network.Variables(t.bound[:0], t.tape, batch)
-	for _, p := range t.parameters[len(t.bound):] {
-		t.bound = append(t.bound, t.tape.Variable(p.weights))
-	}
-	noise := layers.Dropout{Embedding: t.phase.EmbeddingDropout, Pooled: t.phase.PooledDropout, Seed: t.seed + uint64(t.steps)}
-	loss := lossOf(t.network.Logits(t.bound, &batch.Messages, noise))
-	if t.tape.Backward(loss); t.phase.Adversarial > 0 {
-		t.perturb()
-		t.tape.Backward(lossOf(t.network.Logits(t.bound, &batch.Messages, noise)))
-	}
+	t.bind(batch, g)
+	loss := t.loss(&batch.Messages, g)
+	t.tape.Backward(loss)
 	for i := range t.parameters {
 		if p := &t.parameters[i]; !p.frozen {
 			u := p.update(t.steps)
 			u.Rate, u.Gradient = u.Rate*t.RateFactor, t.bound[i].Grad().Buffer()
 			if p.lastStep.Present() {
-				u.Rows = tensor.From(t.tape, batch.Words).Buffer()
+				u.Rows = tensor.From(t.tape, p.rows).Buffer()
 			}
 			t.tape.Device().Backend().Update(u)
 		}
@@ -143,6 +128,55 @@ func (t *Trainer) step(batch *layers.Batch, lossOf func(logits *autodiff.Value) 
 		return t.readLosses()
 	}
 	return nil
+}
+
+// bind makes a variable of each parameter, or of the rows that the step uses.
+func (t *Trainer) bind(batch *layers.Batch, g goal) {
+	t.bound, t.parameters[0].rows = t.network.Variables(t.bound[:0], t.tape, batch), batch.Words
+	if len(t.parameters) == len(t.bound) {
+		return
+	}
+	extra := &t.parameters[len(t.bound)]
+	weights := extra.weights
+	if t.labels != nil {
+		t.drawLabels(g.labels)
+		extra.rows, weights = t.labels.Words, t.tape.Rows(weights, t.labels.Words)
+	}
+	t.bound = append(t.bound, t.tape.Variable(weights))
+}
+
+func (t *Trainer) loss(m *layers.Messages, g goal) *autodiff.Value {
+	noise := layers.Dropout{Embedding: t.phase.EmbeddingDropout, Pooled: t.phase.PooledDropout, Seed: t.seed + uint64(t.steps)}
+	extra := t.bound[len(t.bound)-1]
+	if t.labels != nil {
+		return t.rankingLoss(t.network.Features(t.bound, m, noise), extra)
+	}
+	logits := t.network.Logits(t.bound, m, noise)
+	if len(g.origins) > 0 {
+		logits = logits.Add(t.tape.Constant(tensor.From(t.tape, g.origins, m.Len(), len(g.origins)/m.Len())).MatMul(extra))
+	}
+	if len(g.targets) > 0 {
+		return logits.SoftCrossEntropy(g.targets)
+	}
+	return logits.CrossEntropy(g.labels, t.ClassWeights)
+}
+
+// gradientNorms describes the last step.
+func (t *Trainer) gradientNorms() (map[string]float64, error) {
+	norms := map[string]float64{}
+	for i, p := range t.parameters {
+		if p.frozen || strings.HasSuffix(p.name, ".bias") {
+			continue
+		}
+		gradient, err := tensor.Read[float64](t.bound[i].Grad())
+		if err != nil {
+			return nil, err
+		}
+		if norm := floats.Norm(gradient, 2); norm <= math.MaxFloat64 { // JSON has no NaN, and the next loss will show one
+			norms[p.name] = norm
+		}
+	}
+	return norms, nil
 }
 
 func (p *parameter) update(step int) kernels.Update {
@@ -184,15 +218,27 @@ func (t *Trainer) Loss() (float64, error) {
 // Snapshot copies the weights to predict with into a network of the same shape:
 // their moving average, if the phase keeps one.
 func (t *Trainer) Snapshot(into *layers.Network) error {
-	backend := t.tape.Device().Backend()
-	for i := range into.Weights {
-		if p := &t.parameters[i]; p.average.Present() {
-			backend.Averaged(into.Weights[i].Buffer(), p.update(t.steps))
-		} else {
-			into.Weights[i].CopyFrom(p.weights)
+	for i, weights := range into.Weights {
+		t.parameters[i].snapshot(weights, t.steps)
+	}
+	if t.labels != nil {
+		table := &t.parameters[len(into.Weights)]
+		rows := tensor.EmptyLike(t.tape.Device(), table.weights)
+		defer rows.Free()
+		table.snapshot(rows, t.steps)
+		if err := transpose(into.Weights[len(into.Weights)-2], rows); err != nil {
+			return err
 		}
 	}
-	return backend.Sync()
+	return t.tape.Device().Backend().Sync()
+}
+
+func (p *parameter) snapshot(into tensor.Tensor, step int) {
+	if p.average.Present() && !p.frozen {
+		into.Device().Backend().Averaged(into.Buffer(), p.update(step))
+	} else {
+		into.CopyFrom(p.weights)
+	}
 }
 
 // state names the tensors that a resumed trainer needs, the weights among them.

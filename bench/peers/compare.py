@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import Bench
+from job_fasttext import hashtags, sentiment
 from job_prediction import prediction, tokenising, untuned
 from job_sgemm import sgemm
 from job_svm import svm
@@ -21,6 +22,8 @@ JOBS = {
     "w2v-files": w2v_files,
     "w2v-scale": w2v_scale,
     "svm": svm,
+    "fasttext": sentiment,
+    "hashtags": hashtags,
 }
 
 

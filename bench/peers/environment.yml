@@ -10,3 +10,4 @@ dependencies:
   - onnxruntime=*=*cpu*
   - gensim
   - nltk
+  - fasttext

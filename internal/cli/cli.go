@@ -24,8 +24,13 @@ type commands struct {
 	Predict  predictCommand  `cmd:"" help:"Label messages."`
 	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
 	Ensemble ensembleCommand `cmd:"" help:"Combine trained models into one."`
+	Explain  explainCommand  `cmd:"" help:"Show each token's part in a prediction."`
+	Probe    probeCommand    `cmd:"" help:"Show what words and phrases do to a model."`
+	Sweep    sweepCommand    `cmd:"" help:"Train a grid of settings, and compare them."`
+	Report   reportCommand   `cmd:"" help:"Describe a run or a sweep in one HTML file."`
 	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
 	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
+	Hashtags hashtagsCommand `cmd:"" help:"Write \"tag TAB text\" for each message that has a frequent hashtag."`
 	W2V      w2vCommands     `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
 	SVM      svmCommands     `cmd:"" name:"svm" help:"Train and run linear classifiers on LIBSVM files."`
 	Lexicon  lexiconCommand  `cmd:"" help:"Build a sentiment lexicon from messages with emoticons."`
@@ -103,6 +108,11 @@ func (f DeviceFlags) request() tensor.Request {
 		Name: f.Device, Precision: f.Precision, Threads: f.threads(),
 		OnFallback: func(reason error) { warn("using the CPU: %v", reason) },
 	}
+}
+
+func (f DeviceFlags) trainOn(o train.Options) train.Options {
+	o.Device, o.Precision, o.Threads = f.Device, f.Precision, f.threads()
+	return o
 }
 
 // Validate is called by kong.

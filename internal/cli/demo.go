@@ -38,7 +38,7 @@ func (c *trainCommand) demonstrate(recipe train.Recipe) (err error) {
 	recipe.W2V.Sample = 0.01 // in a vocabulary this small, every word is frequent
 	recipe.Distant.ReportsPerEpoch, recipe.Supervised.ReportsPerEpoch = 2, 1
 
-	progress := newConsole()
+	progress := newConsole(recipe)
 	progress.Note("No data given: training on the built-in sample, which is model-written and model-labelled.")
 	result, err := c.train(recipe, progress)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ type layout struct {
 	input  datafile.Format
 	header []string // the input's
 	labels []string
+	top    int // how many labels a record lists
 }
 
 func (l *layout) isTabular() bool { return l.format == "tsv" || l.format == "csv" }
@@ -28,24 +30,51 @@ func (l *layout) keepsColumns() bool { return l.input == datafile.TSV || l.input
 func (l *layout) appendHeader(out []byte) []byte {
 	switch {
 	case l.isTabular() && l.header != nil:
-		return l.appendRow(out, slices.Concat(l.header, []string{"prediction", "probability"})...)
+		return l.appendRow(out, slices.Concat(l.header, l.resultHeader())...)
 	case l.format == "csv" && !l.keepsColumns():
-		return l.appendRow(out, "prediction", "probability", "text")
+		return l.appendRow(out, append(l.resultHeader(), "text")...)
 	}
 	return out
 }
 
+func (l *layout) resultHeader() []string {
+	header := []string{"prediction", "probability"}
+	for rank := 2; rank <= l.top; rank++ {
+		header = append(header, fmt.Sprint("prediction_", rank), fmt.Sprint("probability_", rank))
+	}
+	return header
+}
+
+// likeliest returns the places of the top labels, in order.
+func (l *layout) likeliest(p valence.Prediction) []int {
+	top := make([]int, 0, l.top+1)
+	for i, probability := range p.Probabilities {
+		rank := len(top)
+		for rank > 0 && probability > p.Probabilities[top[rank-1]] {
+			rank--
+		}
+		top = slices.Insert(top, rank, i)[:min(len(top)+1, l.top)]
+	}
+	return top
+}
+
+func (l *layout) appendResults(cells []string, p valence.Prediction) []string {
+	for _, i := range l.likeliest(p) {
+		cells = append(cells, l.labels[i], strconv.FormatFloat(float64(p.Probabilities[i]), 'f', 4, 32))
+	}
+	return cells
+}
+
 func (l *layout) appendRecord(out []byte, record datafile.Record, number int, p valence.Prediction) []byte {
-	probability := strconv.FormatFloat(float64(p.Confidence), 'f', 4, 32)
 	switch {
 	case l.format == "jsonl":
 		return l.appendJSON(out, record, p)
 	case l.format == "semeval":
 		return l.appendRow(out, cmp.Or(record.ID, strconv.Itoa(number)), p.Label)
 	case l.keepsColumns():
-		return l.appendRow(out, append(record.Fields, p.Label, probability)...)
+		return l.appendRow(out, l.appendResults(record.Fields, p)...)
 	}
-	return l.appendRow(out, p.Label, probability, record.Text)
+	return l.appendRow(out, append(l.appendResults(make([]string, 0, 3), p), record.Text)...)
 }
 
 var onOneLine = strings.NewReplacer("\t", " ", "\r\n", " ", "\n", " ", "\r", " ")
@@ -81,12 +110,19 @@ func appendCSV(out []byte, cells []string) []byte {
 func (l *layout) appendJSON(out []byte, record datafile.Record, p valence.Prediction) []byte {
 	line := struct {
 		Label         string             `json:"label"`
+		Top           []string           `json:"top,omitempty"`
 		Probabilities map[string]float32 `json:"probabilities"`
 		Text          string             `json:"text"`
 		Input         any                `json:"input,omitempty"`
 	}{Label: p.Label, Probabilities: map[string]float32{}, Text: record.Text}
-	for i, label := range l.labels {
-		line.Probabilities[label] = p.Probabilities[i]
+	if l.top > 1 {
+		for _, i := range l.likeliest(p) {
+			line.Top, line.Probabilities[l.labels[i]] = append(line.Top, l.labels[i]), p.Probabilities[i]
+		}
+	} else {
+		for i, label := range l.labels {
+			line.Probabilities[label] = p.Probabilities[i]
+		}
 	}
 	switch {
 	case l.input == datafile.JSONL:

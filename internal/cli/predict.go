@@ -16,6 +16,7 @@ type predictCommand struct {
 	Files  []string `arg:"" optional:"" name:"file" help:"Data files (default: standard input, unless there is --text)."`
 	Text   []string `sep:"none" placeholder:"TEXT" help:"A message to label. May be repeated."`
 	Format string   `enum:",tsv,csv,jsonl,semeval" default:"" placeholder:"FORMAT" help:"tsv, csv, jsonl or semeval (default: the input's, or tsv)."`
+	Top    uint16   `default:"1" placeholder:"K" help:"List the K likeliest labels."`
 	ModelFlags
 	FileFlags
 
@@ -57,6 +58,7 @@ func (c *predictCommand) Run() (err error) {
 func (c *predictCommand) begin(name string, input datafile.Format, header []string) error {
 	own := map[datafile.Format]string{datafile.CSV: "csv", datafile.JSONL: "jsonl"}[input]
 	next := &layout{format: cmp.Or(c.Format, own, "tsv"), input: input, header: header, labels: c.model.Labels()}
+	next.top = min(max(int(c.Top), 1), len(next.labels))
 	before := c.layout
 	if c.layout = next; before == nil {
 		c.Format = next.format

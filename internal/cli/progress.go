@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -30,7 +34,25 @@ const (
 	redrawSpell = 100 * time.Millisecond
 )
 
-func newConsole() *console { return &console{terminal: term.IsTerminal(int(os.Stderr.Fd()))} }
+func newConsole(recipe train.Recipe) *console {
+	return &console{terminal: term.IsTerminal(int(os.Stderr.Fd())), selectBy: recipe.Supervised.SelectBy}
+}
+
+// follow does long work, which an interrupt ends at its next checkpoint.
+func (c *console) follow(howToGoOn string, work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt does not wait for the checkpoint
+
+	began := time.Now()
+	err := work(ctx)
+	if c.clear(); errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; to go on, " + howToGoOn)
+	} else if err == nil {
+		c.Note(fmt.Sprintf("Finished in %v.", time.Since(began).Round(100*time.Millisecond)))
+	}
+	return err
+}
 
 func (c *console) Note(message string) {
 	c.clear()

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/pipeline"
@@ -100,4 +101,23 @@ func (c *distantCommand) Run() error {
 		}
 		return append(tokens.AppendRaw(append(append(line, polarity.String()...), '\t')), '\n')
 	})
+}
+
+type hashtagsCommand struct {
+	Files []string `arg:"" name:"file" help:"Data files of raw messages."`
+	Top   uint16   `default:"100" help:"How many of the most frequent hashtags are labels."`
+	FileFlags
+}
+
+func (c *hashtagsCommand) Run() error {
+	labeller, err := train.NewHashtagLabeller(c.options(), int(c.Top), c.Files...)
+	if err != nil {
+		return err
+	}
+	set, err := labeller.Read(c.options(), c.Files...)
+	out := output{err: err}
+	for i, message := range set.Texts {
+		out.text = fmt.Appendf(out.text, "%s\t%s\n", set.Labels[i], message)
+	}
+	return out.write()
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,11 +38,8 @@ func figure(percent float64) string { return fmt.Sprintf("%.2f", percent) }
 
 func scoreTable(scores []train.SetScore) string {
 	rows := [][]string{{"set", "n", "F1PN", "avg recall", "macro F1", "accuracy"}}
-	for _, s := range scores {
-		name, f1PN := filepath.Base(s.File), "-"
-		if slices.ContainsFunc(scores, func(other train.SetScore) bool { return other.File != s.File && filepath.Base(other.File) == name }) {
-			name = s.File
-		}
+	for i, name := range train.ShortNames(scores) {
+		s, f1PN := scores[i], "-"
 		if s.F1PN != nil {
 			f1PN = figure(*s.F1PN)
 		}
@@ -53,9 +48,11 @@ func scoreTable(scores []train.SetScore) string {
 	return table(rows)
 }
 
+// mostColumns is the most labels that get a column each.
+const mostColumns = 8
+
 // classTable has the confusion matrix beside the scores, if there is room for it.
 func classTable(s metrics.Score) string {
-	const mostColumns = 8
 	rows := [][]string{{"true label", "n", "precision", "recall", "F1"}}
 	for i, label := range s.Labels {
 		c := s.Classes[label]

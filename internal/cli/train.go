@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/valence-ml/valence/kernels/profile"
@@ -16,10 +13,6 @@ import (
 )
 
 type trainCommand struct {
-	Recipe []string `sep:"none" placeholder:"NAME|FILE" help:"Settings: ${recipes}, or a TOML file. A later one overrides an earlier one, and flags override all."`
-	Set    []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a recipe's key, in TOML: --set distant.epochs=2."`
-	Data   string   `placeholder:"DIR" help:"Where the paths in recipes start from (default: here)."`
-
 	Out             string        `group:"Run" placeholder:"DIR" help:"The run folder (default: the first free one of runs/1, runs/2, ...)."`
 	Resume          bool          `group:"Run" xor:"folder" help:"Go on from the run folder's checkpoint."`
 	Overwrite       bool          `group:"Run" xor:"folder" help:"Replace the run that is in the folder."`
@@ -28,24 +21,7 @@ type trainCommand struct {
 	Profile         bool          `group:"Run" help:"At the end, show where a step's time went, by operation."`
 	CheckpointEvery time.Duration `group:"Run" default:"1m" help:"The time between checkpoints."`
 
-	Corpus     []string `group:"Data" xor:"start" sep:"none" placeholder:"FILE" help:"Raw text, to train word vectors on."`
-	Vectors    string   `group:"Data" xor:"start" placeholder:"FILE" help:"Word vectors, in word2vec's or GloVe's format."`
-	Init       string   `group:"Data" xor:"start,shape" placeholder:"MODEL" help:"A network to go on training, or builtin."`
-	Distant    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages to label by their emoticons, for the distant phase."`
-	Teacher    string   `group:"Data" placeholder:"MODEL" help:"A model to imitate, on --unlabelled and --train."`
-	Unlabelled []string `group:"Data" sep:"none" placeholder:"FILE" help:"Messages for the teacher to label."`
-	Train      []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages, for the supervised phase."`
-	Lexicon    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Sentiment lexicons, the most reliable first, for an SVM or a network's channels."`
-	Dev        []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages that choose the weights (default: a tenth of --train)."`
-	Monitor    []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score along the way, which choose nothing."`
-	Test       []string `group:"Data" sep:"none" placeholder:"FILE" help:"Labelled messages to score at the end."`
-
-	Arch          string `group:"Settings" xor:"shape" placeholder:"NAME" help:"One of ${architectures}."`
-	Epochs        *int   `group:"Settings" placeholder:"N" help:"The most epochs of the supervised phase."`
-	Batch         *int   `group:"Settings" placeholder:"N" help:"The supervised phase's batch size."`
-	Seed          *int64 `group:"Settings" placeholder:"N" help:"The seed of all that is random."`
-	CrossValidate bool   `group:"Settings" help:"Score the recipe on folds of --train, in place of making a model."`
-	FileFlags
+	RecipeFlags
 	DeviceFlags
 }
 
@@ -64,7 +40,7 @@ func (c *trainCommand) Run() error {
 	if c.Resume && c.Out == "" {
 		return usage("--resume needs the run folder, with --out")
 	}
-	recipe, err := c.recipe()
+	recipe, err := c.recipe(c.storedRecipe()...)
 	if err != nil {
 		return err
 	}
@@ -76,88 +52,40 @@ func (c *trainCommand) Run() error {
 			c.Out = filepath.Join("runs", fmt.Sprint(n))
 		}
 	}
-	if _, err := c.train(recipe, newConsole()); err != nil || recipe.CrossValidate {
+	if _, err := c.train(recipe, newConsole(recipe)); err != nil || recipe.CrossValidate {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Saved the model. Use it with: valence predict --model %s FILE\n", c.Out)
 	return nil
 }
 
-func (c *trainCommand) recipe() (train.Recipe, error) {
-	sources := c.Recipe
-	if stored := filepath.Join(c.Out, train.RecipeFile); c.Resume {
-		if _, err := os.Stat(stored); err == nil {
-			sources = append([]string{stored}, sources...)
-		}
+// storedRecipe is the one that a resumed run starts from.
+func (c *trainCommand) storedRecipe() []string {
+	stored := filepath.Join(c.Out, train.RecipeFile)
+	if _, err := os.Stat(stored); err != nil || !c.Resume {
+		return nil
 	}
-	recipe, err := train.LoadRecipe(sources...)
-	if err != nil {
-		return recipe, err
-	}
-	for _, setting := range c.Set {
-		if err := recipe.Override("--set "+setting, []byte(setting)); err != nil {
-			return recipe, usageError{err}
-		}
-	}
-	if err := errors.Join(recipe.Data.Resolve(c.Data), c.overrideData(&recipe.Data)); err != nil {
-		return recipe, err
-	}
-	if c.Arch != "" {
-		recipe.Network = recipe.Network.Named(c.Arch)
-	}
-	override(&recipe.Supervised.Epochs, c.Epochs)
-	override(&recipe.Supervised.Batch, c.Batch)
-	override(&recipe.Seed, c.Seed)
-	recipe.CrossValidate = recipe.CrossValidate || c.CrossValidate
-	if err := recipe.Validate(); err != nil {
-		return recipe, usageError{err}
-	}
-	return recipe, nil
+	return []string{stored}
 }
 
-func override[T any](setting, flag *T) {
-	if flag != nil {
-		*setting = *flag
-	}
-}
-
-func (c *trainCommand) overrideData(d *train.Data) error {
-	if len(c.Corpus) > 0 || c.Vectors != "" || c.Init != "" {
-		d.Corpus, d.Vectors, d.Init = c.Corpus, c.Vectors, c.Init
-	}
-	for list, flag := range map[*[]string][]string{&d.Distant: c.Distant, &d.Unlabelled: c.Unlabelled, &d.Train: c.Train, &d.Lexicons: c.Lexicon, &d.Dev: c.Dev, &d.Monitor: c.Monitor, &d.Test: c.Test} {
-		if len(flag) > 0 {
-			*list = flag
-		}
-	}
-	d.Teacher, d.Options = cmp.Or(c.Teacher, d.Teacher), c.over(d.Options)
-	return d.Resolve("")
-}
-
-func (c *trainCommand) train(recipe train.Recipe, progress *console) (*train.Result, error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second interrupt does not wait for the checkpoint
-
-	began := time.Now()
-	progress.selectBy = recipe.Supervised.SelectBy
-	options := train.Options{
+func (c *trainCommand) train(recipe train.Recipe, progress *console) (result *train.Result, _ error) {
+	options := c.trainOn(train.Options{
 		Folder: c.Out, Shared: c.Shared, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
-		Device: c.Device, Precision: c.Precision, Threads: c.threads(), FeatureFile: c.Features, Observer: progress,
-	}
+		FeatureFile: c.Features, Observer: progress,
+	})
 	if c.Profile {
 		options.Profile = new(profile.Profile)
 	}
-	result, err := train.Run(ctx, recipe, options)
-	if progress.clear(); c.Profile && options.Profile.Steps > 0 {
+	err := progress.follow("run the same command with --resume --out "+c.Out, func(ctx context.Context) (err error) {
+		result, err = train.Run(ctx, recipe, options)
+		return err
+	})
+	if c.Profile && options.Profile.Steps > 0 {
 		progress.Note(profileTable(options.Profile))
 	}
-	if errors.Is(err, context.Canceled) {
-		return nil, errors.New("interrupted; to go on, run the same command with --resume --out " + c.Out)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	progress.Note(fmt.Sprintf("Finished in %v.", time.Since(began).Round(100*time.Millisecond)))
 	if len(result.Scores) > 0 {
 		err = output{text: []byte(scoreTable(result.Scores))}.write()
 	}

@@ -76,7 +76,7 @@ func (c *w2vTrainCommand) Run() (err error) {
 	}
 	defer func() { err = errors.Join(err, tokens.Close()) }()
 
-	progress, began := newConsole(), time.Now()
+	progress, began := newConsole(train.Recipe{}), time.Now()
 	progress.Note(fmt.Sprintf("Read %d tokens, %d of them distinct.", tokens.Parts[0].Tokens(), tokens.Words.Len()))
 	options.OnProgress = func(p w2v.Progress) {
 		if progress.Progress(train.EmbeddingPhase, p.Tokens, p.Total); p.Epoch > 0 {

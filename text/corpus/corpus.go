@@ -26,8 +26,10 @@ type Options struct {
 	KeepSymbols float64
 	// LabelSymbols ends a message that came labelled with the symbol for its label: an emoji, ":)" or ":(".
 	LabelSymbols bool
-	Threads      int    // all cores for 0
-	Folder       string // for temporary files; the system's by default
+	// NoHashtags leaves them out, for a model that must predict them.
+	NoHashtags bool
+	Threads    int    // all cores for 0
+	Folder     string // for temporary files; the system's by default
 	// OnFile, if set, learns how many of each file's messages were kept.
 	OnFile func(path string, messages, kept int)
 }
@@ -138,7 +140,9 @@ func (o Options) newEncoder() func([]datafile.Record) *chunk {
 				}
 			}
 			for i := range tokens.Len() {
-				k.ids = append(k.ids, k.words.Add(tokens.Text(i)))
+				if !o.NoHashtags || tokens.Kind(i) != text.Hashtag {
+					k.ids = append(k.ids, k.words.Add(tokens.Text(i)))
+				}
 			}
 			if len(k.ids) > start {
 				k.messages = append(k.messages, message{part, len(k.ids)})

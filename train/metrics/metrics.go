@@ -18,7 +18,7 @@ type Score struct {
 	Accuracy      float64               `json:"accuracy"`
 	Classes       map[string]ClassScore `json:"classes"`
 	Labels        []string              `json:"labels"`
-	// Confusion counts messages by true and then by predicted label, in the order of Labels.
+	// Confusion counts messages by true and then by predicted label, in the order of Labels. It is nil for over 1,000 labels.
 	Confusion [][]int `json:"confusion"`
 }
 
@@ -41,13 +41,14 @@ func Compare(truth, predicted []string) (Score, error) {
 	if len(s.Labels) > MaxLabels {
 		return Score{}, fmt.Errorf("there are %d different labels, and the limit is %d; is the label column the right one?", len(s.Labels), MaxLabels)
 	}
-	for range s.Labels {
+	for i := 0; i < len(s.Labels) && len(s.Labels) <= mostConfused; i++ {
 		s.Confusion = append(s.Confusion, make([]int, len(s.Labels)))
 	}
 	counts := make([]tally, len(s.Labels))
 	for _, p := range s.numbered(truth, predicted) {
-		s.Confusion[p.truth][p.predicted]++
-		p.count(counts)
+		if p.count(counts); s.Confusion != nil {
+			s.Confusion[p.truth][p.predicted]++
+		}
 	}
 	s.summarise(counts)
 	return s, nil
@@ -79,6 +80,8 @@ func (t tally) f1() float64 { return percent(2*t.hits, t.predicted+t.support) }
 
 // MaxLabels is the most labels that a task may have.
 const MaxLabels = 10_000
+
+const mostConfused = 1000
 
 func (s *Score) summarise(counts []tally) {
 	correct, present := 0, 0

@@ -1,0 +1,91 @@
+package train
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/tensor"
+	"github.com/valence-ml/valence/text"
+	"github.com/valence-ml/valence/w2v"
+)
+
+// The samples of a run's embeddings, as word2vec's binary files.
+const (
+	BeforeDistantFile = "before-distant.bin"
+	AfterDistantFile  = "after-distant.bin"
+)
+
+// sampledWords is enough for the common words of sentiment.
+const sampledWords = 10_000
+
+// sampleEmbeddings saves those of the first words, unless a resumed run already has.
+func (r *run) sampleEmbeddings(name string, network valence.Network) error {
+	if r.folder.has(name) {
+		return nil
+	}
+	v := &w2v.Vectors{Words: new(text.Vocabulary), Dimension: network.Dimension}
+	for id := range int32(min(network.Words.Len(), sampledWords)) {
+		v.Words.Add(network.Words.Bytes(id))
+	}
+	var err error
+	if v.Data, err = tensor.Read[float32](network.Weights[0].Slice(0, v.Words.Len())); err != nil {
+		return err
+	}
+	return v.Save(r.folder.path(name), w2v.Binary)
+}
+
+// ReadLog returns the reports in a run folder, up to any that a crash cut short.
+func ReadLog(folder string) (reports []Report, _ error) {
+	content, err := os.ReadFile(filepath.Join(folder, MetricsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for line := range bytes.Lines(content) {
+		var report Report
+		if json.Unmarshal(line, &report) != nil {
+			break
+		}
+		reports = append(reports, report)
+	}
+	return reports, err
+}
+
+// ReadScoredSets reads a recipe's development set, if it has one, and its test sets, just as a run does.
+func ReadScoredSets(recipe Recipe) ([]*Set, error) {
+	data, err := readLabelledData(recipe, Silent{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(append([]*Set{data.dev}, data.test...), func(s *Set) bool { return len(s.Texts) == 0 }), nil
+}
+
+// ShortNames returns the base name of each score's file, or its whole path where two would clash.
+func ShortNames(scores []SetScore) (names []string) {
+	for _, s := range scores {
+		name := filepath.Base(s.File)
+		if slices.ContainsFunc(scores, func(other SetScore) bool { return other.File != s.File && filepath.Base(other.File) == name }) {
+			name = s.File
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// Digest is a name that changes with any of the recipe's settings or files.
+func (r Recipe) Digest() (string, error) {
+	described, err := r.settings()
+	for _, path := range r.Data.Paths() {
+		described = fmt.Appendln(described, identity(path))
+	}
+	for _, list := range r.Data.lists() {
+		described = fmt.Appendln(described, len(*list))
+	}
+	return nameOf("run", described), err
+}
