@@ -12,17 +12,27 @@ TOOLKIT  := $(TOOLS)/cuda-12.9
 PTX       ?= kernels/cuda/ptx
 NVCCFLAGS ?=
 
-.PHONY: build test race lint generate ptx check-generated check-cuda check-neon gpu-check bench bench-peers tagger builtin fixture
+.PHONY: build dist test race lint generate ptx check-generated check-cuda check-neon gpu-check bench bench-peers tagger builtin fixture
 
 build: ## the commands, into bin/
 	go build -o bin/ ./cmd/...
+
+SYSTEMS := $(foreach os,linux darwin windows,$(os)-amd64 $(os)-arm64)
+
+dist: $(SYSTEMS:%=dist-%) ## release archives, into dist/
+
+dist-%:
+	mkdir -p dist/valence-$*
+	CGO_ENABLED=0 GOOS=$(firstword $(subst -, ,$*)) GOARCH=$(lastword $(subst -, ,$*)) go build -trimpath -ldflags=-s -o dist/valence-$*/ ./cmd/valence
+	cp -r README.md CHANGELOG.md LICENSE docs examples dist/valence-$*/
+	cd dist && $(if $(findstring windows,$*),rm -f valence-$*.zip && zip -qr valence-$*.zip,tar czf valence-$*.tar.gz) valence-$* && rm -r valence-$*
 
 test:
 	go test ./...
 
 # word2vec's updates race on purpose, but in assembly, which the detector does not see.
 race:
-	go test -race . ./kernels/cpu ./internal/pipeline ./text/corpus ./train
+	go test -race . ./kernels/cpu ./gonumblas ./internal/pipeline ./text/corpus ./svm ./svm/features ./train
 	go test -race ./kernels/cuda -run 'MoveBetween|GivenBack'
 
 lint: $(GOLANGCI) $(PYLINT)
@@ -32,7 +42,8 @@ lint: $(GOLANGCI) $(PYLINT)
 	go vet -C internal/simd/gen ./...
 	$(GOLANGCI) run
 	cd internal/simd/gen && $(GOLANGCI) run
-	cd bench/peers && $(PYLINT)/bin/ruff check && $(PYLINT)/bin/ruff format --check && $(PYLINT)/bin/mypy .
+	$(PYLINT)/bin/ruff check && $(PYLINT)/bin/ruff format --check
+	$(PYLINT)/bin/mypy bench/peers && $(PYLINT)/bin/mypy examples
 
 generate: ## the assembly
 	go generate ./...

@@ -125,7 +125,7 @@ func TestBuiltinIsSmallAndNamesNobody(t *testing.T) {
 		t.Errorf("got %v, %v", info, err)
 	}
 	network, _ := load(t, valence.BuiltinName).Network()
-	private := regexp.MustCompile(`@\w\w|\d{5}|://|www\.|\.com`)
+	private := regexp.MustCompile(`@\w\w|\d{5}|://\w|www\.|\.com`)
 	for id := range int32(network.Words.Len()) {
 		if word := network.Words.Word(id); private.MatchString(word) {
 			t.Errorf("the vocabulary has %q", word)

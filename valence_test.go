@@ -166,7 +166,8 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		{edited(`"version":"1"`, `"version":"99"`), "upgrade Valence"},
 		{edited(`valence-model`, `pt`), "is not a valence-model file"},
 		{edited(`"shape":[`, `"shape":[4611686018427387904,`), "does not match the shape"},
-		{edited(`\"words\":`, `\"words\":1000000`), `has no tensor "embedding"`},
+		{edited(`\"words\":`, `\"words\":100`), `has no tensor "embedding"`},
+		{edited(`\"words\":`, `\"words\":1000000`), "the limit is"},
 		{edited(`\"neutral\",`, ``), "labels do not fit"},
 		{slices.Concat(whole[:data], nan, whole[data+4:]), "not finite"},
 	} {

@@ -24,6 +24,9 @@ type NGram struct {
 	Activation float32
 }
 
+// Outside stands in an n-gram for a place beyond the message.
+const Outside = "·"
+
 // Filters finds so many different n-grams for each filter among some messages.
 func Filters(network valence.Network, tokenizer text.Tokenizer, messages []string, most int) ([]Filter, error) {
 	layer, tape := network.Layers[0], autodiff.NewTape(network.Weights[0].Device().Fork())
@@ -63,12 +66,12 @@ func windowsOf(network valence.Network, tokenizer text.Tokenizer, messages []str
 		tokenizer.Scan(&tokens, message)
 		ids, batch.Channels = network.Encode(ids[:0], batch.Channels, &tokens)
 		batch.Add(ids)
-		words := make([]string, max(tokens.Len(), 1))
+		words := slices.Repeat([]string{Outside}, max(tokens.Len(), 1)+2*(width-1))
 		for i := range tokens.Len() {
-			words[i] = string(tokens.Text(i))
+			words[width-1+i] = string(tokens.Text(i))
 		}
-		for end := 1; end < len(words)+width; end++ {
-			windows = append(windows, strings.Join(words[max(end-width, 0):min(end, len(words))], " "))
+		for end := width; end <= len(words); end++ {
+			windows = append(windows, strings.Join(words[end-width:end], " "))
 		}
 	}
 	return batch, windows

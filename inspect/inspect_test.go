@@ -88,7 +88,7 @@ func TestFiltersNameTheWindowsThatTheySaw(t *testing.T) {
 	messages := []string{"", "what a good day", "bad", "one two three four five six"}
 	for f, filter := range must(inspect.Filters(network, model.Tokenizer(), messages, 2))(t) {
 		top := filter.NGrams[0]
-		alone := must(inspect.Filters(network, model.Tokenizer(), []string{top.Text}, 1))(t)[f].NGrams[0]
+		alone := must(inspect.Filters(network, model.Tokenizer(), []string{strings.ReplaceAll(top.Text, inspect.Outside, "")}, 1))(t)[f].NGrams[0]
 		if len(filter.NGrams) != 2 || !(top.Activation >= filter.NGrams[1].Activation && alone.Activation > top.Activation-1e-4) {
 			t.Fatalf("filter %d has %v, but alone %v", f, filter.NGrams, alone)
 		}

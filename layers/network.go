@@ -27,8 +27,21 @@ func (s Spec) Validate() error {
 	if s.Channels < 0 || s.Channels > maxUnits {
 		return fmt.Errorf("a network can have up to %d channels, not %d", maxUnits, s.Channels)
 	}
-	return s.Architecture.Validate()
+	if err := s.Architecture.Validate(); err != nil {
+		return err
+	}
+	total := 0
+	for _, p := range s.Parameters() {
+		total += p.size()
+	}
+	if total > MaxWeights {
+		return fmt.Errorf("the network would have %d weights, and the limit is %d; use fewer words, dimensions or filters", total, MaxWeights)
+	}
+	return nil
 }
+
+// MaxWeights is the most in a network, with its embeddings.
+const MaxWeights = math.MaxInt32
 
 // A Parameter describes one of a network's tensors.
 type Parameter struct {
@@ -56,14 +69,18 @@ func (s Spec) Parameters() []Parameter {
 	return all
 }
 
-// Initial draws the parameter's starting values.
-func (p Parameter) Initial(random *rand.Rand) []float32 {
+func (p Parameter) size() int {
 	n := 1
 	for _, size := range p.Shape {
 		n *= size
 	}
-	values := make([]float32, n)
-	for i := 0; i < n && p.Bound > 0; i++ {
+	return n
+}
+
+// Initial draws the parameter's starting values.
+func (p Parameter) Initial(random *rand.Rand) []float32 {
+	values := make([]float32, p.size())
+	for i := 0; i < len(values) && p.Bound > 0; i++ {
 		values[i] = float32(p.Bound) * (2*random.Float32() - 1)
 	}
 	return values

@@ -49,6 +49,9 @@ func (r *run) descend(ctx context.Context, network valence.Network, from start) 
 		}
 		headLabels = s.labels
 	}
+	if network, err = withIgnored(network, r.Network.Ignore); err != nil {
+		return nil, err
+	}
 	return valence.FromNetwork(network, r.Tokenizer, headLabels)
 }
 

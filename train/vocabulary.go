@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 )
 
@@ -50,4 +51,20 @@ func (r *run) vocabulary(withVectors *text.Vocabulary) *text.Vocabulary {
 		}
 	}
 	return words
+}
+
+// withIgnored gives some words the unknown word's embedding. Left out, they could be split into pieces that are known.
+func withIgnored(n valence.Network, ignored []string) (valence.Network, error) {
+	if !n.Pieces || len(ignored) == 0 {
+		return n, nil
+	}
+	table, err := tensor.Read[float32](n.Weights[0])
+	for _, word := range ignored {
+		if int(n.Words.Add([]byte(word))) == n.Spec.Words {
+			table, n.Spec.Words = append(table, table[:n.Dimension]...), n.Spec.Words+1
+		}
+	}
+	n.Weights[0].Free()
+	n.Weights[0] = tensor.From(n.Weights[0].Device(), table, n.Spec.Words, n.Dimension)
+	return n, err
 }

@@ -41,6 +41,9 @@ func (o Options) frequentWords(c *corpus.Corpus) (kept []int32, _ error) {
 		return nil, fmt.Errorf("the corpus has %d distinct words, and fewer than two of them occur %d times; "+
 			"give it more text, or lower the minimum count", len(c.Counts), o.MinCount)
 	}
+	if words := min(len(kept), cmp.Or(o.MaxWords, len(kept))); words*o.Dimension > MaxWeights {
+		return nil, fmt.Errorf("%d words of %d dimensions are over the limit of %d numbers; raise the minimum count, or cap the words", words, o.Dimension, MaxWeights)
+	}
 	return kept, nil
 }
 

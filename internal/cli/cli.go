@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/layers"
@@ -20,22 +24,24 @@ import (
 )
 
 type commands struct {
-	Train    trainCommand    `cmd:"" help:"Train a model. With no data, run a demonstration."`
-	Predict  predictCommand  `cmd:"" help:"Label messages."`
-	Eval     evalCommand     `cmd:"" help:"Score a model, or a file of predictions."`
-	Ensemble ensembleCommand `cmd:"" help:"Combine trained models into one."`
-	Explain  explainCommand  `cmd:"" help:"Show each token's part in a prediction."`
-	Probe    probeCommand    `cmd:"" help:"Show what words and phrases do to a model."`
-	Sweep    sweepCommand    `cmd:"" help:"Train a grid of settings, and compare them."`
-	Report   reportCommand   `cmd:"" help:"Describe a run or a sweep in one HTML file."`
-	Tokenize tokenizeCommand `cmd:"" help:"Write each message as space-separated tokens."`
-	Distant  distantCommand  `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
-	Hashtags hashtagsCommand `cmd:"" help:"Write \"tag TAB text\" for each message that has a frequent hashtag."`
-	W2V      w2vCommands     `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
-	SVM      svmCommands     `cmd:"" name:"svm" help:"Train and run linear classifiers on LIBSVM files."`
-	Lexicon  lexiconCommand  `cmd:"" help:"Build a sentiment lexicon from messages with emoticons."`
-	Tag      tagCommand      `cmd:"" help:"Write each token with its part of speech."`
-	Devices  devicesCommand  `cmd:"" help:"List the CPU and any GPUs."`
+	VersionFlag
+	Train      TrainCommand                 `cmd:"" help:"Train a model. With no data, run a demonstration."`
+	Predict    predictCommand               `cmd:"" help:"Label messages."`
+	Eval       evalCommand                  `cmd:"" help:"Score a model, or a file of predictions."`
+	Ensemble   ensembleCommand              `cmd:"" help:"Combine trained models into one."`
+	Explain    explainCommand               `cmd:"" help:"Show each token's part in a prediction."`
+	Probe      probeCommand                 `cmd:"" help:"Show what words and phrases do to a model."`
+	Sweep      sweepCommand                 `cmd:"" help:"Train a grid of settings, and compare them."`
+	Report     reportCommand                `cmd:"" help:"Describe a run or a sweep in one HTML file."`
+	Tokenize   tokenizeCommand              `cmd:"" help:"Write each message as space-separated tokens."`
+	Distant    distantCommand               `cmd:"" help:"Write \"label TAB text\" for each message that its emoticons label."`
+	Hashtags   hashtagsCommand              `cmd:"" help:"Write \"tag TAB text\" for each message that has a frequent hashtag."`
+	W2V        w2vCommands                  `cmd:"" name:"w2v" help:"Train, query and convert word vectors."`
+	SVM        svmCommands                  `cmd:"" name:"svm" help:"Train and run linear classifiers on LIBSVM files."`
+	Lexicon    lexiconCommand               `cmd:"" help:"Build a sentiment lexicon from messages with emoticons."`
+	Tag        tagCommand                   `cmd:"" help:"Write each token with its part of speech."`
+	Completion kongplete.InstallCompletions `cmd:"" help:"Write the line that makes bash, zsh or fish complete these commands."`
+	Devices    devicesCommand               `cmd:"" help:"List the CPU and any GPUs."`
 }
 
 // Valence runs the valence command, and returns its exit status.
@@ -45,7 +51,12 @@ func Valence(arguments []string) int {
 
 // Train runs the train command, and returns its exit status.
 func Train(arguments []string) int {
-	return run("train", "Train a model. With no data, run a demonstration.", new(trainCommand), arguments)
+	return run("train", "Train a model. With no data, run a demonstration.", new(trainAlone), arguments)
+}
+
+type trainAlone struct {
+	VersionFlag
+	TrainCommand
 }
 
 // Exit statuses.
@@ -65,12 +76,18 @@ func run(name, description string, grammar any, arguments []string) int {
 	parser := kong.Must(grammar, kong.Name(name), kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"recipes": strings.Join(train.RecipeNames(), ", "), "architectures": strings.Join(layers.Names(), ", ")},
-		kong.Vars(w2vDefaults()))
+		kong.Vars(w2vDefaults()), kong.Vars{"version": name + " " + version()})
+	kongplete.Complete(parser)
+	// A closed pipe is then an error like any other, and cannot end training with its work unsaved.
+	signal.Ignore(syscall.SIGPIPE)
 	command, err := parser.Parse(arguments)
 	if err != nil {
 		err = usageError{err}
 	} else if err = command.Run(); err == nil {
 		return 0
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		err = errors.New("the output was closed before all of it was written")
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 	if _, ok := errors.AsType[usageError](err); ok {
@@ -80,8 +97,23 @@ func run(name, description string, grammar any, arguments []string) int {
 	return failed
 }
 
+func example(command string) string { return "Example:\n\n\t" + command }
+
 func warn(format string, arguments ...any) {
 	fmt.Fprintf(os.Stderr, "warning: "+format+"\n", arguments...)
+}
+
+// VersionFlag prints the version.
+type VersionFlag struct {
+	Version kong.VersionFlag `help:"Show the version."`
+}
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(unknown)"
+	}
+	return fmt.Sprintf("%s, %s %s/%s", info.Main.Version, info.GoVersion, runtime.GOOS, runtime.GOARCH)
 }
 
 // ThreadFlags and the other groups of flags are exported only so that kong can fill them in.

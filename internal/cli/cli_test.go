@@ -79,24 +79,26 @@ func TestAKilledRunResumesToTheSameModel(t *testing.T) {
 	began := time.Now()
 	succeed(t, command("whole")...)
 	duration, random := time.Since(began), rand.New(rand.NewPCG(1, 1))
-	for range 12 {
-		process := exec.CommandContext(t.Context(), "valence", command("killed")...)
-		if err := process.Start(); err != nil {
-			t.Fatal(err)
-		}
-		time.Sleep(time.Duration(random.Float64() * float64(duration) / 3))
-		_ = process.Process.Kill() // it may have finished
-		if _ = process.Wait(); process.ProcessState.ExitCode() > 0 && process.ProcessState.Exited() {
-			t.Fatalf("a resumed run failed: %v", process.ProcessState)
-		}
-	}
-	succeed(t, command("killed")...)
-
 	whole, _ := os.ReadFile(filepath.Join(folder, "whole", valence.FileName))
-	killed, err := os.ReadFile(filepath.Join(folder, "killed", valence.FileName))
-	partial, _ := filepath.Glob(filepath.Join(folder, "killed", "*.partial"))
-	if err != nil || !bytes.Equal(whole, killed) || partial != nil {
-		t.Errorf("the models differ (%v), or files are left over: %v", err, partial)
+	for round := range 10 {
+		out := fmt.Sprint("killed", round)
+		for range 5 {
+			process := exec.CommandContext(t.Context(), "valence", command(out)...)
+			if err := process.Start(); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(time.Duration(random.Float64() * float64(duration) / 3))
+			_ = process.Process.Kill() // it may have finished
+			if _ = process.Wait(); process.ProcessState.ExitCode() > 0 && process.ProcessState.Exited() {
+				t.Fatalf("a resumed run failed: %v", process.ProcessState)
+			}
+		}
+		succeed(t, command(out)...)
+		killed, err := os.ReadFile(filepath.Join(folder, out, valence.FileName))
+		entries, _ := os.ReadDir(filepath.Join(folder, out))
+		if wanted, _ := os.ReadDir(filepath.Join(folder, "whole")); err != nil || !bytes.Equal(whole, killed) || fmt.Sprint(entries) != fmt.Sprint(wanted) {
+			t.Errorf("the models differ (%v), or the files: %v", err, entries)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ Add raw tweets with --corpus and --distant for the first two phases. See --help.
 `
 
 // demonstrate runs the three phases on the built-in sample. It keeps the run only if there is --out.
-func (c *trainCommand) demonstrate(recipe train.Recipe) (err error) {
+func (c *TrainCommand) demonstrate(recipe train.Recipe) (err error) {
 	folder, err := os.MkdirTemp("", "valence-demo-")
 	if err != nil {
 		return err

@@ -61,6 +61,8 @@ type tagCommand struct {
 	ThreadFlags
 }
 
+func (*tagCommand) Help() string { return example(`echo "so proud of you" | valence tag`) }
+
 func (c *tagCommand) Run() error {
 	tagger, err := c.tagger()
 	if err != nil {

@@ -60,6 +60,8 @@ type tokenizeCommand struct {
 	ThreadFlags
 }
 
+func (*tokenizeCommand) Help() string { return example(`valence tokenize tweets.csv > tokens.txt`) }
+
 func (c *tokenizeCommand) Run() error {
 	recipe, err := train.LoadRecipe()
 	if err != nil {
@@ -93,6 +95,8 @@ type distantCommand struct {
 	ThreadFlags
 }
 
+func (*distantCommand) Help() string { return example(`valence distant raw.txt > labelled.tsv`) }
+
 func (c *distantCommand) Run() error {
 	return rewrite(c.Files, c.FileFlags, c.threads(), text.Tokenizer{}, func(line []byte, record datafile.Record, tokens *text.Tokens) []byte {
 		polarity := tokens.StripLabel(record.Label)
@@ -107,6 +111,10 @@ type hashtagsCommand struct {
 	Files []string `arg:"" name:"file" help:"Data files of raw messages."`
 	Top   uint16   `default:"100" help:"How many of the most frequent hashtags are labels."`
 	FileFlags
+}
+
+func (*hashtagsCommand) Help() string {
+	return example(`valence hashtags --top 100 raw.txt > labelled.tsv`)
 }
 
 func (c *hashtagsCommand) Run() error {

@@ -76,6 +76,10 @@ func (c *svmTrainCommand) options() (svm.Options, error) {
 	return o, nil
 }
 
+func (*svmTrainCommand) Help() string {
+	return example(`valence svm train -s 5 -c 0.1 data.svm data.model`)
+}
+
 func (c *svmTrainCommand) Run() error {
 	ctx := context.Background()
 	options, err := c.options()
@@ -153,6 +157,10 @@ type svmPredictCommand struct {
 	Probabilities int    `short:"b" enum:"0,1" default:"0" help:"1 adds each label's probability, for logistic regression."`
 	Quiet         bool   `short:"q" help:"Do not print the accuracy."`
 	ThreadFlags
+}
+
+func (*svmPredictCommand) Help() string {
+	return example(`valence svm predict test.svm data.model labels.txt`)
 }
 
 func (c *svmPredictCommand) Run() error {

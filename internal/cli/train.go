@@ -12,7 +12,8 @@ import (
 	"github.com/valence-ml/valence/train"
 )
 
-type trainCommand struct {
+// TrainCommand is exported so that kong can embed it in cmd/train's flags.
+type TrainCommand struct {
 	Out             string        `group:"Run" placeholder:"DIR" help:"The run folder (default: the first free one of runs/1, runs/2, ...)."`
 	Resume          bool          `group:"Run" xor:"folder" help:"Go on from the run folder's checkpoint."`
 	Overwrite       bool          `group:"Run" xor:"folder" help:"Replace the run that is in the folder."`
@@ -25,7 +26,8 @@ type trainCommand struct {
 	DeviceFlags
 }
 
-func (*trainCommand) Help() string {
+// Help is called by kong.
+func (*TrainCommand) Help() string {
 	return `Each phase runs if its data is given. Flags for data files may be repeated, and take wildcards.
 
 Examples:
@@ -36,7 +38,8 @@ Examples:
 	valence train --out runs/b --resume`
 }
 
-func (c *trainCommand) Run() error {
+// Run is called by kong.
+func (c *TrainCommand) Run() error {
 	if c.Resume && c.Out == "" {
 		return usage("--resume needs the run folder, with --out")
 	}
@@ -60,7 +63,7 @@ func (c *trainCommand) Run() error {
 }
 
 // storedRecipe is the one that a resumed run starts from.
-func (c *trainCommand) storedRecipe() []string {
+func (c *TrainCommand) storedRecipe() []string {
 	stored := filepath.Join(c.Out, train.RecipeFile)
 	if _, err := os.Stat(stored); err != nil || !c.Resume {
 		return nil
@@ -68,7 +71,7 @@ func (c *trainCommand) storedRecipe() []string {
 	return []string{stored}
 }
 
-func (c *trainCommand) train(recipe train.Recipe, progress *console) (result *train.Result, _ error) {
+func (c *TrainCommand) train(recipe train.Recipe, progress *console) (result *train.Result, _ error) {
 	options := c.trainOn(train.Options{
 		Folder: c.Out, Shared: c.Shared, Resume: c.Resume, Overwrite: c.Overwrite, CheckpointEvery: cmp.Or(c.CheckpointEvery, 1),
 		FeatureFile: c.Features, Observer: progress,

@@ -69,6 +69,8 @@ type similarCommand struct {
 	Top  uint16 `short:"n" default:"10" help:"How many words to list."`
 }
 
+func (*similarCommand) Help() string { return example(`valence w2v similar tweets.bin good`) }
+
 func (c *similarCommand) Run() error {
 	return c.list(func(s *w2v.Space) ([]w2v.Neighbour, error) { return s.Similar(c.Word, int(c.Top)) })
 }
@@ -81,6 +83,8 @@ type analogyCommand struct {
 	Top uint16 `short:"n" default:"10" help:"How many words to list."`
 }
 
+func (*analogyCommand) Help() string { return example(`valence w2v analogy tweets.bin man king woman`) }
+
 func (c *analogyCommand) Run() error {
 	return c.list(func(s *w2v.Space) ([]w2v.Neighbour, error) { return s.Analogy(c.A, c.B, c.C, int(c.Top)) })
 }
@@ -89,6 +93,8 @@ type w2vEvalCommand struct {
 	SpaceFlags
 	Benchmarks []string `arg:"" name:"file" help:"Lines of two words and a score, or of four words."`
 }
+
+func (*w2vEvalCommand) Help() string { return example(`valence w2v eval tweets.bin EN-WS-353-ALL.txt`) }
 
 func (c *w2vEvalCommand) Run() error {
 	benchmarks := make([]w2v.Benchmark, len(c.Benchmarks))
@@ -126,6 +132,8 @@ type convertCommand struct {
 	Out string `arg:"" help:"The file to write."`
 	VectorFormatFlag
 }
+
+func (*convertCommand) Help() string { return example(`valence w2v convert tweets.bin tweets.txt`) }
 
 func (c *convertCommand) Run() error {
 	vectors, err := w2v.Load(c.In)

@@ -43,7 +43,7 @@ func filterSection(model *valence.Model, sets []*train.Set) (s section, _ error)
 		s.Filters = append(s.Filters, filter{i + 1, f})
 	}
 	s.Title, s.Folded = "The first layer's filters", true
-	s.Text = fmt.Sprintf("Each has a row of weights for each place in its window, blue where positive, and the n-grams that excite it most in %d messages.", len(messages))
+	s.Text = fmt.Sprintf("Each has a row of weights for each place in its window, blue where positive, and the n-grams that excite it most in %d messages. A dot is beyond the message.", len(messages))
 	return s, err
 }
 

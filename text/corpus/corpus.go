@@ -94,6 +94,7 @@ type message struct{ part, end int }
 const chunkBytes = 2 << 20
 
 func (c *Corpus) addFile(ctx context.Context, path string, o Options) (err error) {
+	o.Files.SplitLong = true
 	reader, err := datafile.Open(path, o.Files)
 	if err != nil {
 		return err

@@ -57,7 +57,7 @@ func (r *Reader) detect(o Options) error {
 	}
 	switch r.format {
 	case Lines:
-		r.parse = r.lineParser(o)
+		r.parse, r.splitsLong = r.lineParser(o), o.SplitLong
 	case FastText:
 		r.parse = r.parseFastText
 	case JSONL:

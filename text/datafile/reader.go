@@ -37,6 +37,8 @@ type Options struct {
 	Encoding string `toml:"encoding,omitempty"`
 	// LabelsOnly accepts a file without any text.
 	LabelsOnly bool `toml:"-"`
+	// SplitLong makes several messages of a plain line of megabytes, as a corpus sometimes is.
+	SplitLong bool `toml:"-"`
 	// Predictions takes the predicted labels from a file that has true ones too.
 	Predictions bool `toml:"-"`
 }

@@ -61,16 +61,23 @@ func unquote(field string) string {
 }
 
 func (r *Reader) csvRows(t *table) func() ([]string, int, error) {
-	reader, above := csv.NewReader(r.buffer), r.line
+	limited := &io.LimitedReader{R: r.buffer}
+	reader, above := csv.NewReader(limited), r.line
 	reader.Comma, reader.FieldsPerRecord = t.separator, -1
 	return func() ([]string, int, error) {
+		limited.N = MaxLine
 		fields, err := reader.Read()
-		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+		if fault, ok := errors.AsType[*csv.ParseError](err); ok && limited.N == 0 {
+			return nil, above + fault.StartLine, errTooLong
+		} else if ok {
 			return nil, above + fault.StartLine, fmt.Errorf(`%w; in CSV, a text with quotes is itself quoted, and its own are doubled`, fault.Err)
 		} else if err != nil {
 			return nil, 0, readFailure(err)
 		}
 		line, _ := reader.FieldPos(0)
+		if limited.N == 0 {
+			return nil, above + line, errTooLong
+		}
 		return fields, above + line, nil
 	}
 }
@@ -108,6 +115,8 @@ func (r *Reader) finishQuoted(row string) (string, error) {
 			r.putBack(line)
 			return row, nil
 		}
-		more.WriteString("\n" + line)
+		if more.WriteString("\n" + line); more.Len() > MaxLine {
+			return "", errTooLong
+		}
 	}
 }

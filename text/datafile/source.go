@@ -16,21 +16,23 @@ import (
 
 const (
 	bufferSize = 256 << 10
-	// MaxLine is the longest line, in bytes. It is far above any message, because
-	// a corpus for word2vec is sometimes a single line.
-	MaxLine = 1 << 30
+	// MaxLine is the longest line or row, in bytes.
+	MaxLine = 64 << 20
+	// With Options.SplitLong, a line is cut at the first space after longLine bytes.
+	longLine = 1 << 20
 )
 
 // source is a file as lines of UTF-8.
 type source struct {
-	name      string
-	extension string // without that of any compression
-	buffer    *bufio.Reader
-	closers   []io.Closer
-	pipe      bool
-	size      int64
-	line      int     // the number of the last line read
-	held      *string // a line that was put back
+	name       string
+	extension  string // without that of any compression
+	buffer     *bufio.Reader
+	closers    []io.Closer
+	pipe       bool
+	splitsLong bool
+	size       int64
+	line       int     // the number of the last line read
+	held       *string // a line that was put back
 }
 
 func nameOf(path string) string {
@@ -135,6 +137,8 @@ func readFailure(err error) error {
 	return err
 }
 
+var errTooLong = fmt.Errorf("the line or row is longer than %d bytes; break it up, or close its quote", MaxLine)
+
 // nextLine returns a line without its ending, or io.EOF.
 func (s *source) nextLine() (string, error) {
 	s.line++
@@ -144,9 +148,18 @@ func (s *source) nextLine() (string, error) {
 	}
 	var line strings.Builder
 	for {
+		if s.splitsLong && line.Len() >= longLine {
+			ahead, _ := s.buffer.Peek(bufferSize) // any failure comes again below
+			if end := bytes.IndexAny(ahead, " \n"); end >= 0 && ahead[end] == ' ' {
+				line.Write(ahead[:end])
+				_, err := s.buffer.Discard(end)
+				s.line--
+				return line.String(), err
+			}
+		}
 		part, err := s.buffer.ReadSlice('\n')
 		if line.Len()+len(part) > MaxLine {
-			return "", fmt.Errorf("the line is longer than %d bytes; break it up", MaxLine)
+			return "", errTooLong
 		}
 		line.Write(part)
 		if err == nil || err == io.EOF && line.Len() > 0 {

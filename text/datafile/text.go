@@ -3,7 +3,6 @@ package datafile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 )
@@ -52,7 +51,7 @@ func (t *Text) Lines(text []byte, size int) ([]byte, error) {
 			return text[:filled+cut+1], nil
 		}
 		if len(text)-start > MaxLine {
-			t.end = fmt.Errorf("a line is longer than %d bytes", MaxLine)
+			t.end = errTooLong
 		}
 	}
 	if !errors.Is(t.end, io.EOF) {
