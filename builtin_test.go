@@ -60,8 +60,19 @@ func TestBuiltinReadsSymbols(t *testing.T) {
 	var pairs [][2]string
 	for _, message := range []string{"just got my results", "back at the office", "the parcel arrived today", "my brother called", "that film", ""} {
 		for _, s := range [][2]string{
-			{":)", ":("}, {":-)", ":-("}, {":D", ":'("}, {"<3", "</3"}, {"😊", "😞"}, {"😍", "🤮"}, {"❤️", "💔"}, {"👍", "👎"},
-			{"😁", "😡"}, {"🥰", "😢"}, {"🎉", "😠"}, {"😃", "☹️"}, {"👍🏽", "👎🏽"},
+			{":)", ":("},
+			{":-)", ":-("},
+			{":D", ":'("},
+			{"<3", "</3"},
+			{"😊", "😞"},
+			{"😍", "🤮"},
+			{"❤️", "💔"},
+			{"👍", "👎"},
+			{"😁", "😡"},
+			{"🥰", "😢"},
+			{"🎉", "😠"},
+			{"😃", "☹️"},
+			{"👍🏽", "👎🏽"},
 		} {
 			pairs = append(pairs, [2]string{message + " " + s[0], message + " " + s[1]})
 		}
@@ -73,12 +84,18 @@ func TestBuiltinReadsSymbols(t *testing.T) {
 
 func TestBuiltinReadsNegation(t *testing.T) {
 	praise := [][2]string{
-		{"the food was good", "the food was not good"}, {"I like this phone", "I don't like this phone"},
-		{"I am happy with the service", "I am not happy with the service"}, {"that was funny", "that wasn't funny"},
-		{"we enjoyed the show", "we didn't enjoy the show"}, {"I would recommend this hotel", "I would never recommend this hotel"},
-		{"the staff were helpful", "the staff were not helpful at all"}, {"I'm impressed", "I'm not impressed"},
-		{"this is fun", "this is no fun"}, {"it's a great idea", "it's not a great idea"},
-		{"I love my job", "I do not love my job"}, {"the room was comfortable", "the room wasn't comfortable"},
+		{"the food was good", "the food was not good"},
+		{"I like this phone", "I don't like this phone"},
+		{"I am happy with the service", "I am not happy with the service"},
+		{"that was funny", "that wasn't funny"},
+		{"we enjoyed the show", "we didn't enjoy the show"},
+		{"I would recommend this hotel", "I would never recommend this hotel"},
+		{"the staff were helpful", "the staff were not helpful at all"},
+		{"I'm impressed", "I'm not impressed"},
+		{"this is fun", "this is no fun"},
+		{"it's a great idea", "it's not a great idea"},
+		{"I love my job", "I do not love my job"},
+		{"the room was comfortable", "the room wasn't comfortable"},
 	}
 	var blame [][2]string
 	for _, word := range []string{"bad", "terrible", "boring", "awful", "disappointing", "painful"} {

@@ -48,8 +48,11 @@ func BenchmarkSgemm(b *testing.B) {
 		tA, tB  blas.Transpose
 		m, n, k int
 	}{
-		{blas.NoTrans, blas.NoTrans, 8000, 200, 600}, {blas.NoTrans, blas.NoTrans, 4300, 800, 52}, {blas.NoTrans, blas.NoTrans, 1000, 200, 200},
-		{blas.NoTrans, blas.Trans, 1000, 200, 200}, {blas.Trans, blas.NoTrans, 200, 200, 1000},
+		{blas.NoTrans, blas.NoTrans, 8000, 200, 600},
+		{blas.NoTrans, blas.NoTrans, 4300, 800, 52},
+		{blas.NoTrans, blas.NoTrans, 1000, 200, 200},
+		{blas.NoTrans, blas.Trans, 1000, 200, 200},
+		{blas.Trans, blas.NoTrans, 200, 200, 1000},
 	} {
 		b.Run(fmt.Sprintf("%c%c/%dx%dx%d", c.tA, c.tB, c.m, c.n, c.k), func(b *testing.B) {
 			x, y, z := slices.Repeat([]float32{0.5}, c.m*c.k), slices.Repeat([]float32{0.5}, c.k*c.n), make([]float32, c.m*c.n)

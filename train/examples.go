@@ -27,32 +27,41 @@ func digestMessage(h hash.Hash, ids []int32, label int32) {
 
 // heldExamples are in memory, each with a label or with a probability for each label.
 type heldExamples struct {
-	ids      [][]int32
-	channels [][]float32
+	ids      []int32
+	starts   []int     // of each message in ids, and then their end
+	channels []float32 // a row for each id
 	labels   []int32
 	targets  []float32
 	origins  [][]float32 // optional
 }
 
 func encode(texts []string, tokenizer text.Tokenizer, network valence.Network) *heldExamples {
-	e := &heldExamples{ids: make([][]int32, len(texts)), channels: make([][]float32, len(texts))}
+	e := &heldExamples{starts: make([]int, 1, len(texts)+1)}
 	var tokens text.Tokens
-	for i, message := range texts {
+	for _, message := range texts {
 		tokenizer.Scan(&tokens, message)
-		e.ids[i], e.channels[i] = network.Encode(make([]int32, 0, tokens.Len()), nil, &tokens)
+		if e.ids, e.channels = network.Encode(e.ids, e.channels, &tokens); tokens.Len() == 0 {
+			e.ids = append(e.ids, 0) // the unknown word, which has its row of channels
+		}
+		e.starts = append(e.starts, len(e.ids))
 	}
 	return e
 }
 
-func (e *heldExamples) size() int { return len(e.ids) }
+func (e *heldExamples) size() int { return len(e.starts) - 1 }
+
+func (e *heldExamples) message(i int) (ids []int32, channels []float32) {
+	first, end, each := e.starts[i], e.starts[i+1], len(e.channels)/len(e.ids)
+	return e.ids[first:end], e.channels[first*each : end*each]
+}
 
 func (e *heldExamples) add(m *meal, _, i int) {
-	m.Add(e.ids[i])
-	m.Channels = append(m.Channels, e.channels[i]...)
-	if e.origins != nil {
+	ids, channels := e.message(i)
+	m.Add(ids)
+	if m.Channels = append(m.Channels, channels...); e.origins != nil {
 		m.origins = append(m.origins, e.origins[i]...)
 	}
-	if classes := len(e.targets) / len(e.ids); classes > 0 {
+	if classes := len(e.targets) / e.size(); classes > 0 {
 		m.targets = append(m.targets, e.targets[i*classes:][:classes]...)
 	} else {
 		m.labels = append(m.labels, e.labels[i])
@@ -61,9 +70,10 @@ func (e *heldExamples) add(m *meal, _, i int) {
 
 // digest leaves out the targets, whose last bits depend on the processor.
 func (e *heldExamples) digest(h hash.Hash) {
-	for i, ids := range e.ids {
+	for i := range e.size() {
+		ids, channels := e.message(i)
 		label := int32(0)
-		if h.Write(kernels.Bytes(e.channels[i])); e.labels != nil {
+		if h.Write(kernels.Bytes(channels)); e.labels != nil {
 			label = e.labels[i]
 		}
 		digestMessage(h, ids, label)

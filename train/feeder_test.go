@@ -11,9 +11,10 @@ import (
 )
 
 func TestCooksServeTheSameBatchesInOrder(t *testing.T) {
-	examples := &heldExamples{channels: make([][]float32, 47)}
+	examples := &heldExamples{starts: []int{0}}
 	for i := range int32(47) {
-		examples.ids, examples.labels = append(examples.ids, []int32{i, i % 5}), append(examples.labels, i)
+		examples.ids, examples.labels = append(examples.ids, i, i%5), append(examples.labels, i)
+		examples.starts = append(examples.starts, len(examples.ids))
 	}
 	s := &stage{Phase: Phase{Epochs: 3, Batch: 5}, examples: examples}
 	for _, cooks := range []int{1, 4} {

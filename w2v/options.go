@@ -54,7 +54,7 @@ func Defaults() Options {
 // Limits on the settings, far above real use.
 const (
 	MaxDimension = 16384
-	MaxWeights = 1<<31 - 1 // words times dimension
+	MaxWeights   = 1<<31 - 1 // words times dimension
 	maxSetting   = 1000
 )
 

@@ -16,8 +16,11 @@ func benchmarks() []benchmark {
 
 func productBenchmarks() (all []benchmark) {
 	for _, m := range []kernels.MatMul{
-		{M: 8000, N: units, K: 600}, {M: tweets, N: units, K: units}, {M: 1, N: units, K: units},
-		{M: tweets, N: units, K: units, TransposeB: true}, {M: units, N: units, K: tweets, TransposeA: true},
+		{M: 8000, N: units, K: 600},
+		{M: tweets, N: units, K: units},
+		{M: 1, N: units, K: units},
+		{M: tweets, N: units, K: units, TransposeB: true},
+		{M: units, N: units, K: tweets, TransposeA: true},
 	} {
 		name := fmt.Sprintf("MatMul/%dx%dx%d", m.M, m.N, m.K)
 		if m.TransposeA {
