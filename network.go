@@ -48,9 +48,9 @@ func FromNetwork(n Network, tokenizer text.Tokenizer, labels []string) (*Model, 
 	return &Model{tokenizer, slices.Clone(labels), classifier, device}, device.Backend().Sync()
 }
 
-func newNetworkClassifier(n Network, int8 bool) (_ *networkClassifier, frozen bool) {
+func newNetworkClassifier(n Network, inBytes bool) (_ *networkClassifier, frozen bool) {
 	c := &networkClassifier{Network: n}
-	device, frozen := n.Weights[0].Device().Frozen(int8)
+	device, frozen := n.Weights[0].Device().Frozen(inBytes)
 	c.sessions.New = func() any { return &session{tape: autodiff.NewTape(device.Fork())} }
 	return c, frozen
 }

@@ -44,8 +44,9 @@ func load(t *testing.T, path string) *valence.Model {
 
 func TestStoredModelsGiveTheAnswersThatTheyGave(t *testing.T) {
 	for path, want := range map[string][]float32{
-		stored:                        {0.80504, 0.00060624, 0.19435},
-		"testdata/v1/svm.safetensors": {0.44406, 1.2836e-08, 0.55594},
+		stored:                             {0.80504, 0.00060624, 0.19435},
+		"testdata/v1/svm.safetensors":      {0.44406, 1.2836e-08, 0.55594},
+		"testdata/v1/ensemble.safetensors": {0.5792, 0.0025686, 0.41823},
 	} {
 		got, err := load(t, path).Predict("I love the pizza but the train is late")
 		if err != nil || !cmp.Equal(got.Probabilities, want, cmpopts.EquateApprox(1e-3, 0)) {
@@ -179,8 +180,10 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add(storedBytes(f))
-	if svm, err := os.ReadFile("testdata/v1/svm.safetensors"); err == nil {
-		f.Add(svm)
+	for _, kind := range []string{"svm", "ensemble"} {
+		if content, err := os.ReadFile("testdata/v1/" + kind + ".safetensors"); err == nil {
+			f.Add(content)
+		}
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		model, err := loadBytes(t, content)

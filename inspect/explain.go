@@ -20,7 +20,7 @@ type Explanation struct {
 	Tokens      []Token `json:"tokens"`
 }
 
-// A Token's Weight is how far the log-odds of the label fall without it. It is negative if the token speaks against.
+// A Token is as it was written. Its Weight is how far the log-odds of the label fall without it.
 type Token struct {
 	Text   string  `json:"text"`
 	Weight float64 `json:"weight"`

@@ -149,6 +149,6 @@ type Freezer interface {
 	// Frozen returns a fork that may keep, and share with its own forks, whatever it works out
 	// from a Block's Weights, or from its X if it has IDs. That X may be far larger than the batch.
 	//
-	// With int8, a Block without IDs multiplies bytes, and takes negative inputs for 0.
-	Frozen(int8 bool) Backend
+	// With inBytes, a Block without IDs multiplies bytes, and takes negative inputs for 0.
+	Frozen(inBytes bool) Backend
 }

@@ -52,7 +52,7 @@ func (b *Batch) Add(ids []int32) {
 	if missing := int(slices.Max(added)) + 1 - len(b.places); missing > 0 {
 		b.places = append(b.places, make([]int32, missing)...)
 	}
-	count, words := int32(len(b.Words)), append(b.Words, added...)
+	count, words := int32(len(b.Words)), slices.Grow(b.Words, len(added))[:len(b.Words)+len(added)]
 	for i, id := range added {
 		// Whether a word is new cannot be predicted, so nothing branches on it.
 		place := b.places[id]

@@ -27,11 +27,11 @@ func (d *Device) Fork() *Device { return &Device{backend: d.backend.Fork(), thre
 
 // Frozen is Fork for prediction with weights that will not change, as [kernels.Freezer]
 // describes. It reports false, and returns a plain fork, if the backend has no use for that.
-func (d *Device) Frozen(int8 bool) (*Device, bool) {
+func (d *Device) Frozen(inBytes bool) (*Device, bool) {
 	fork := d.Fork()
 	freezer, ok := fork.backend.(kernels.Freezer)
 	if ok {
-		fork.backend = freezer.Frozen(int8)
+		fork.backend = freezer.Frozen(inBytes)
 	}
 	return fork, ok
 }

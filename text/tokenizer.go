@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Kind is a class of token.
@@ -49,7 +51,7 @@ type Tokenizer struct {
 
 // Tokens is a tokenised message. It keeps its memory from one Scan to the next.
 type Tokens struct {
-	source string // the message, with its escapes decoded
+	source string // the message, with its escapes decoded and its accents composed
 	spans  []span
 	spare  []span
 	text   []byte
@@ -106,7 +108,7 @@ func (z Tokenizer) Tokenize(message string) []string {
 
 // Scan replaces tokens with those of a message, in time linear in its length.
 func (z Tokenizer) Scan(tokens *Tokens, message string) {
-	source := unescape(message)
+	source := norm.NFC.String(unescape(message))
 	tokens.source, tokens.spans, tokens.text = source, tokens.spans[:0], tokens.text[:0]
 	negated := false
 	for start := skipSpace(source, 0); start < len(source); {

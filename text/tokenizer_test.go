@@ -27,6 +27,7 @@ func TestTokens(t *testing.T) {
 		"Wow!!! It's GREAT, isn’t it?!":       "wow !!! it's great , isn't it ?!",
 		"#Win @a_b: see www.x.org/a?b=1).":    "#win <user> : see <url> ) .",
 		"example.com, bit.ly/x1 or a.b@c.net": "<url> , <url> or <url>",
+		"Cafe\u0301 café":                     "café café",
 		"too late.so sorry":                   "too late . so sorry",
 		"USERNAME AT_USER USERID URL <user>":  "<user> <user> <user> <url> <user>",
 		"$1,200.50 (20%) at 8:30 p.m. on 1/2": "$1,200.50 ( 20% ) at 8:30 p.m. on 1/2",

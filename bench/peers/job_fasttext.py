@@ -63,5 +63,8 @@ def hashtags(bench: Bench) -> None:
     model, out = tuned(bench, tokenised(bench, train), tokenised(bench, dev), "accuracy"), bench.folder / "tags"
     command = ["train", "--recipe=hashtags", "--set=data.hashtags=0", "--out", out, "--overwrite"]
     bench.run(*command, "--corpus", train, "--train", train, "--dev", dev)
-    ours, theirs = json.loads(bench.run("eval", "--json", "--model", out, test)), score(bench, model, tokenised(bench, test))
+    ours, theirs = (
+        json.loads(bench.run("eval", "--json", "--model", out, test)),
+        score(bench, model, tokenised(bench, test)),
+    )
     print(f"100 hashtags, {len(rows):,} messages: accuracy {ours['accuracy']:.2f}, fastText {theirs['accuracy']:.2f}")

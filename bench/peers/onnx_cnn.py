@@ -34,7 +34,9 @@ def main() -> None:
     arguments, batches = parse(__doc__)
     network = Network(arguments.arch).eval()
     choices = bucket_choices(arguments.batch, "cpu")
-    ready = [[ids for batch in tensors(batches, n, network.shortest_input(), "cpu") for ids, _ in batch] for n in choices]
+    ready = [
+        [ids for batch in tensors(batches, n, network.shortest_input(), "cpu") for ids, _ in batch] for n in choices
+    ]
     session = exported(network, arguments.threads)
     best = min(seconds(lambda ids: session.run(None, {"ids": ids}), [ids.numpy() for ids in cut]) for cut in ready)
     with torch.inference_mode():

@@ -42,7 +42,7 @@ func (c *explainCommand) Run() error {
 		c.Files = []string{"-"}
 	}
 	for i := 0; err == nil && i < len(c.Files); i++ {
-		err = datafile.Each(c.Files[i], c.FileFlags.options(), func(record datafile.Record) error { return c.explain(model, c.Files[i], record) })
+		err = datafile.Each(c.Files[i], c.options(), func(record datafile.Record) error { return c.explain(model, c.Files[i], record) })
 	}
 	return err
 }
@@ -144,7 +144,7 @@ func (c *probeCommand) Run() (err error) {
 func (c *probeCommand) filler(model *valence.Model) (words []string, err error) {
 	var tokens text.Tokens
 	for i := 0; err == nil && i < len(c.Filler); i++ {
-		err = datafile.Each(c.Filler[i], c.FileFlags.options(), func(record datafile.Record) error {
+		err = datafile.Each(c.Filler[i], c.options(), func(record datafile.Record) error {
 			text.Tokenizer{}.Scan(&tokens, record.Text)
 			words = append(words, tokens.AllRaw()...)
 			return nil

@@ -9,7 +9,7 @@ import (
 
 // frozen is what a backend and its forks keep of weights that will not change.
 type frozen struct {
-	int8    bool
+	inBytes bool
 	methods sync.Map // of func() method, by layer
 }
 
@@ -21,9 +21,9 @@ type layer struct {
 }
 
 // Frozen implements [kernels.Freezer].
-func (b *Backend) Frozen(int8 bool) kernels.Backend {
+func (b *Backend) Frozen(inBytes bool) kernels.Backend {
 	fork := newBackend(b.simd, 1)
-	fork.frozen = &frozen{int8: int8}
+	fork.frozen = &frozen{inBytes: inBytes}
 	return fork
 }
 
@@ -43,7 +43,7 @@ func (f *frozen) prepare(b *Backend, key layer, c kernels.Conv) method {
 		switch {
 		case key.table != nil:
 			return new(tapTable).keepFirst(b, c)
-		case f.int8:
+		case f.inBytes:
 			return newQuantised(b.simd, c)
 		default:
 			return new(methods).floats(b, c)
