@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func gradientSection(log []train.Report) section {
 		for _, name := range slices.Sorted(maps.Keys(reports[0].Gradients)) {
 			f.line(strings.TrimSuffix(name, ".weight"), byEpoch(reports, func(r train.Report) float64 { return max(r.Gradients[name], 1e-9) }))
 		}
-		f.Y.Min, f.Y.Max = f.Y.Min/1.5, f.Y.Max*1.5
+		f.Y.Min, f.Y.Max = math.Pow(10, math.Floor(math.Log10(f.Y.Min))), math.Pow(10, math.Floor(math.Log10(f.Y.Max))+1)
 		s.Plots = append(s.Plots, f)
 	}
 	return s

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,16 +76,36 @@ func (f *figure) project(vectors *w2v.Vectors, words []string) {
 	for i, word := range words {
 		labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: projected.At(i, 0), Y: projected.At(i, 1)}), append(labels.Labels, drawable(word))
 	}
+	places := slices.Clone(labels.XYs)
+	spreadOut(labels.XYs)
 	names, err := plotter.NewLabels(labels)
 	if f.err = err; err != nil {
 		return
 	}
 	for i, word := range words {
 		style := &names.TextStyle[i]
-		style.Font, style.XAlign, style.YAlign = sans, draw.XCenter, draw.YCenter
+		style.Font, style.YAlign, names.Offset.X = sans, draw.YCenter, 5
 		if side := slices.IndexFunc(polarWords, func(words []string) bool { return slices.Contains(words, word) }); side >= 0 {
 			style.Color = palette[side]
 		}
+		f.dots(places[i:i+1], style.Color)
+		if leader, err := plotter.NewLine(plotter.XYs{places[i], labels.XYs[i]}); err == nil {
+			leader.Color, leader.Width = style.Color, 0.3
+			f.Add(leader)
+		}
 	}
 	f.Add(names)
+}
+
+// spreadOut moves labels up or down until they no longer overlap.
+func spreadOut(points plotter.XYs) {
+	left, right, bottom, top := plotter.XYRange(points)
+	width, height := (right-left)/6, (top-bottom)/14
+	for i := range points {
+		wanted := points[i].Y
+		clashes := func(other plotter.XY) bool { return math.Abs(other.X-points[i].X) < width && math.Abs(other.Y-points[i].Y) < height }
+		for try := 1; slices.ContainsFunc(points[:i], clashes); try++ {
+			points[i].Y = wanted + float64((try+1)/2*(1-try%2*2))*height/3
+		}
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"html/template"
 	"image/color"
 	"io"
+	"math"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -50,10 +52,26 @@ func newFigure(name, title, x, y string) *figure {
 		style.Font = sans
 	}
 	f.Title.TextStyle.Font.Size, f.Title.Padding, f.legend.Top, f.legend.Left, f.legend.ThumbnailWidth = 12, 6, true, true, 14
+	f.X.Tick.Marker, f.Y.Tick.Marker, f.legend.Padding, f.Y.Label.Padding = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks), 3, 4
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{232}, color.Gray{232}
 	f.Add(grid)
 	return f
+}
+
+// roundTicks are about five multiples of 1, 2 or 5 times a power of ten.
+func roundTicks(low, high float64) (ticks []plot.Tick) {
+	rough := (high - low) / 6
+	step := math.Pow(10, math.Floor(math.Log10(rough)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if step < rough {
+			step *= factor
+		}
+	}
+	for n := math.Ceil(low / step); n*step <= high && len(ticks) < 10; n++ {
+		ticks = append(ticks, plot.Tick{Value: n * step, Label: strconv.FormatFloat(n*step+0, 'g', 6, 64)})
+	}
+	return ticks
 }
 
 // drawable shortens a user's text, and leaves out what XML cannot hold.

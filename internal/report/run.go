@@ -41,7 +41,7 @@ func ofRun(ctx context.Context, folder string, o Options) (*Page, error) {
 		return nil, err
 	}
 	filters, err := filterSection(model, o.Sets)
-	page := &Page{Title: "Run " + filepath.Base(folder), Summary: summary(model, recipe)}
+	page := &Page{Title: filepath.Join(filepath.Base(filepath.Dir(folder)), filepath.Base(folder)), Summary: summary(model, recipe)}
 	page.add(scores[0], curveSection(log, recipe.Supervised.SelectBy), embeddings, gradientSection(log))
 	page.add(scores[1:]...)
 	page.add(filters)
