@@ -119,7 +119,7 @@ func TestAStudentLearnsFromItsTeacherAlone(t *testing.T) {
 }
 
 func TestFileBiasesStillLearn(t *testing.T) {
-	recipe := with(t, supervisedRecipe(t), "data.bias_by_file = true\nsupervised = { keep_last = true }")
+	recipe := with(t, supervisedRecipe(t), "data.bias_by_file = true\nsupervised = { keep_last = true, epochs = 8, optimiser.rate = 0.002 }")
 	recipe.Data.Train = append(recipe.Data.Train, smallRecipe(t).Data.Train...)
 	for _, recipe.Kind = range []string{"network", "svm"} {
 		if score := runIn(t, t.TempDir(), recipe).Scores[0]; !(score.Accuracy > 90) {

@@ -20,7 +20,7 @@ func TestRankingLearnsManyTagsFromFewNegativesAndResumes(t *testing.T) {
 		letters := func(n int) string { return string([]rune{'a' + rune(n%26), 'a' + rune(n/26)}) }
 		raw = fmt.Appendf(raw, "about q%s z%s #tag%d\n", letters(i%tags), letters(i/tags), i%tags)
 	}
-	recipe := with(t, must(train.LoadRecipe("hashtags", "testdata/small.toml"))(t), "supervised = { negatives = 10, epochs = 12, embedding_dropout = 0, pooled_dropout = 0 }")
+	recipe := with(t, must(train.LoadRecipe("hashtags", "testdata/small.toml"))(t), "network.layers = [{ filters = 64, width = 2 }]\nsupervised = { negatives = 10, epochs = 12, embedding_dropout = 0, pooled_dropout = 0 }")
 	recipe.Data.Train = []string{filepath.Join(t.TempDir(), "raw.txt")}
 	check(t, os.WriteFile(recipe.Data.Train[0], raw, 0o600))
 	whole, cut := t.TempDir(), t.TempDir()
