@@ -59,6 +59,9 @@ func ReadLog(folder string) (reports []Report, _ error) {
 
 // ReadScoredSets reads a recipe's development set, if it has one, and its test sets, just as a run does.
 func ReadScoredSets(recipe Recipe) ([]*Set, error) {
+	if d := recipe.Data; slices.Contains(slices.Concat(d.Train, d.Dev, d.Monitor, d.Test), "-") {
+		return nil, errors.New("some came from standard input")
+	}
 	data, err := readLabelledData(recipe, Silent{})
 	if err != nil {
 		return nil, err

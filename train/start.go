@@ -27,7 +27,7 @@ type start struct {
 
 // readInputs reads all but the labelled sets.
 func (r *run) readInputs(ctx context.Context) (s start, err error) {
-	if r.usesLexicons() && r.Data.Init == "" {
+	if r.usesLexicons() && (r.Data.Init == "" || r.Kind == svmKind) {
 		if s.lexicons, err = readLexicons(r.Data.Lexicons); err != nil {
 			return s, err
 		}

@@ -38,16 +38,6 @@ type Trainer struct {
 	lossRead int
 }
 
-// A parameter is the optimiser's state for one tensor of weights.
-type parameter struct {
-	name                             string
-	frozen                           bool
-	optimiser                        kernels.Optimiser
-	weights                          tensor.Tensor
-	first, second, average, lastStep tensor.Tensor // as needed
-	rows                             []int32       // of the step, if it has lastStep
-}
-
 // lossInterval is the most steps for which divergence can go unnoticed.
 const lossInterval = 64
 
@@ -73,19 +63,6 @@ func NewTrainer(network *layers.Network, phase Phase, seed uint64) (*Trainer, er
 		return t, t.rankLabels()
 	}
 	return t, nil
-}
-
-func (t *Trainer) add(name string, weights tensor.Tensor, optimiser Optimiser) {
-	p := parameter{name: name, frozen: optimiser.Rule == frozen, optimiser: optimiser.kernel(), weights: weights}
-	p.optimiser.Averaging = t.phase.Averaging
-	states := []*tensor.Tensor{&p.first, &p.second}[:p.optimiser.Rule.States()]
-	if t.phase.Averaging > 0 && !p.frozen {
-		states = append(states, &p.average)
-	}
-	for _, state := range states {
-		*state = tensor.Zeros(weights.Device(), weights.Shape()...)
-	}
-	t.parameters = append(t.parameters, p)
 }
 
 // addFileBiases gives each training file a bias of its own, which the model does not keep.
@@ -179,13 +156,6 @@ func (t *Trainer) gradientNorms() (map[string]float64, error) {
 	return norms, nil
 }
 
-func (p *parameter) update(step int) kernels.Update {
-	return kernels.Update{
-		Optimiser: p.optimiser, Step: step, Columns: p.weights.Columns(), Weights: p.weights.Buffer(),
-		First: p.first.Buffer(), Second: p.second.Buffer(), Average: p.average.Buffer(), LastStep: p.lastStep.Buffer(),
-	}
-}
-
 // ErrDiverged is the error of training whose loss or weights have blown up.
 var ErrDiverged = errors.New("training diverged, most likely because the learning rate is too high")
 
@@ -213,55 +183,4 @@ func (t *Trainer) Loss() (float64, error) {
 	mean := t.lossSum / float64(max(t.lossRead, 1))
 	t.lossSum, t.lossRead = 0, 0
 	return mean, err
-}
-
-// Snapshot copies the weights to predict with into a network of the same shape:
-// their moving average, if the phase keeps one.
-func (t *Trainer) Snapshot(into *layers.Network) error {
-	for i, weights := range into.Weights {
-		t.parameters[i].snapshot(weights, t.steps)
-	}
-	if t.labels != nil {
-		table := &t.parameters[len(into.Weights)]
-		rows := tensor.EmptyLike(t.tape.Device(), table.weights)
-		defer rows.Free()
-		table.snapshot(rows, t.steps)
-		if err := transpose(into.Weights[len(into.Weights)-2], rows); err != nil {
-			return err
-		}
-	}
-	return t.tape.Device().Backend().Sync()
-}
-
-func (p *parameter) snapshot(into tensor.Tensor, step int) {
-	if p.average.Present() && !p.frozen {
-		into.Device().Backend().Averaged(into.Buffer(), p.update(step))
-	} else {
-		into.CopyFrom(p.weights)
-	}
-}
-
-// state names the tensors that a resumed trainer needs, the weights among them.
-func (t *Trainer) state(visit func(name string, t tensor.Tensor)) {
-	for _, p := range t.parameters {
-		for j, state := range []tensor.Tensor{p.weights, p.first, p.second, p.average, p.lastStep} {
-			if state.Present() {
-				visit(p.name+[]string{"", ".first", ".second", ".average", ".last_step"}[j], state)
-			}
-		}
-	}
-}
-
-// Free releases the optimiser's state. The network is left alone.
-func (t *Trainer) Free() {
-	for _, p := range t.parameters {
-		for _, state := range []tensor.Tensor{p.first, p.second, p.average, p.lastStep} {
-			state.Free()
-		}
-	}
-	for _, p := range t.parameters[len(t.network.Weights):] {
-		p.weights.Free()
-	}
-	t.losses.Free()
-	t.tape.Free()
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/valence-ml/valence"
@@ -32,7 +33,11 @@ func (c *ensembleCommand) Run() error {
 	if len(c.Weights) != len(c.Models) || c.Stack && c.Dev == nil {
 		return usage("--weights needs one for each model, and --stack needs --dev")
 	}
-	if err := checkOutput(c.Out, slices.Concat(c.Models, c.Dev)...); err != nil {
+	inputs := slices.Clone(c.Dev)
+	for _, path := range c.Models {
+		inputs = append(inputs, path, filepath.Join(path, valence.FileName))
+	}
+	if err := checkOutput(c.Out, inputs...); err != nil {
 		return err
 	}
 	dev, err := train.ReadSet(c.options(), c.Dev...)

@@ -54,6 +54,12 @@ func (c *RecipeFlags) recipe(sources ...string) (train.Recipe, error) {
 	override(&recipe.Supervised.Batch, c.Batch)
 	override(&recipe.Seed, c.Seed)
 	recipe.CrossValidate = recipe.CrossValidate || c.CrossValidate
+	if c.Lexicon != nil && recipe.Kind == "network" && !recipe.Network.Channels && !recipe.Tokenizer.Respell {
+		warn("this network does not read --lexicon; add --set network.channels=true, or --recipe svm")
+	}
+	if c.Unlabelled != nil && recipe.Data.Teacher == "" {
+		return recipe, usage("--unlabelled needs --teacher; for word vectors, give raw text as --corpus")
+	}
 	if err := recipe.Validate(); err != nil {
 		return recipe, usageError{err}
 	}

@@ -103,7 +103,9 @@ func spreadOut(points plotter.XYs) {
 	width, height := (right-left)/6, (top-bottom)/14
 	for i := range points {
 		wanted := points[i].Y
-		clashes := func(other plotter.XY) bool { return math.Abs(other.X-points[i].X) < width && math.Abs(other.Y-points[i].Y) < height }
+		clashes := func(other plotter.XY) bool {
+			return math.Abs(other.X-points[i].X) < width && math.Abs(other.Y-points[i].Y) < height
+		}
 		for try := 1; slices.ContainsFunc(points[:i], clashes); try++ {
 			points[i].Y = wanted + float64((try+1)/2*(1-try%2*2))*height/3
 		}

@@ -63,20 +63,11 @@ func (t *Text) Lines(text []byte, size int) ([]byte, error) {
 }
 
 // EachLine passes visit each line of a file, without its ending, and adds the file and the line to its error.
-func EachLine(path string, visit func(line string) error) (err error) {
-	r, err := Open(path, Options{Format: Lines})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, r.Close()) }()
-	for {
-		record, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		} else if err := visit(record.Text); err != nil {
-			return r.fault(record.Line, err)
+func EachLine(path string, visit func(line string) error) error {
+	return Each(path, Options{Format: Lines}, func(record Record) error {
+		if err := visit(record.Text); err != nil {
+			return &Error{File: nameOf(path), Line: record.Line, Err: err}
 		}
-	}
+		return nil
+	})
 }
