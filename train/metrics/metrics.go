@@ -46,7 +46,7 @@ func Compare(truth, predicted []string) (Score, error) {
 	}
 	counts := make([]tally, len(s.Labels))
 	for _, p := range s.numbered(truth, predicted) {
-		if p.count(counts); s.Confusion != nil {
+		if p.count(counts, 1); s.Confusion != nil {
 			s.Confusion[p.truth][p.predicted]++
 		}
 	}
@@ -69,10 +69,10 @@ func (s *Score) numbered(truth, predicted []string) []pair {
 	return pairs
 }
 
-func (p pair) count(counts []tally) {
-	counts[p.truth].support++
-	if counts[p.predicted].predicted++; p.truth == p.predicted {
-		counts[p.truth].hits++
+func (p pair) count(counts []tally, times int) {
+	counts[p.truth].support += times
+	if counts[p.predicted].predicted += times; p.truth == p.predicted {
+		counts[p.truth].hits += times
 	}
 }
 
