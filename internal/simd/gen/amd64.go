@@ -73,7 +73,8 @@ func (p *program) write(path string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, append([]byte(header), text[bytes.Index(text, []byte("#include")):]...), 0o644)
+	_, body, _ := bytes.Cut(text, []byte("#include"))
+	return os.WriteFile(path, append([]byte(header+"#include"), body...), 0o644)
 }
 
 func (p *program) label(name string) { p.Label(name) }

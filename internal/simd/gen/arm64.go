@@ -17,7 +17,7 @@ type arm64 struct {
 }
 
 func (m *arm64) begin(symbol, signature string) {
-	m.text.WriteString(m.listing.String())
+	m.text.WriteString(m.String())
 	m.listing = listing{labels: map[string]int{}}
 	var err error
 	if m.signature, err = gotypes.ParseSignature("func" + signature); err != nil {
@@ -29,7 +29,7 @@ func (m *arm64) begin(symbol, signature string) {
 func (m *arm64) leave() { m.emit("RET") }
 
 func (m *arm64) write(path string) error {
-	return os.WriteFile(path, []byte(header+"#include \"textflag.h\"\n"+m.data.String()+m.text.String()+m.listing.String()), 0o644)
+	return os.WriteFile(path, []byte(header+"#include \"textflag.h\"\n"+m.data.String()+m.text.String()+m.String()), 0o644)
 }
 
 func place(c gotypes.Component) string {

@@ -55,15 +55,15 @@ func (s *isa) all() {
 
 // save writes an architecture's assembly, and its tables of routines.
 func save(architecture string, sets ...*isa) error {
-	source := header + "package simd\n"
+	source := []byte(header + "package simd\n")
 	for _, set := range sets {
-		source += fmt.Sprintf("\nvar routines%s = routines{\n%s}\n", set.name, &set.entries)
+		source = fmt.Appendf(source, "\nvar routines%s = routines{\n%s}\n", set.name, &set.entries)
 	}
 	sets[0].prefetchLines()
 	for _, set := range sets {
-		source += set.declarations.String()
+		source = append(source, set.declarations.String()...)
 	}
-	formatted, err := format.Source([]byte(source))
+	formatted, err := format.Source(source)
 	if err != nil {
 		return err
 	}
