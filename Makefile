@@ -23,7 +23,7 @@ dist: $(SYSTEMS:%=dist-%) ## release archives, into dist/
 
 dist-%:
 	mkdir -p dist/valence-$*
-	CGO_ENABLED=0 GOOS=$(firstword $(subst -, ,$*)) GOARCH=$(lastword $(subst -, ,$*)) go build -trimpath -ldflags=-s -o dist/valence-$*/ ./cmd/valence
+	CGO_ENABLED=0 GOOS=$(firstword $(subst -, ,$*)) GOARCH=$(lastword $(subst -, ,$*)) go build -buildvcs=auto -trimpath -ldflags=-s -o dist/valence-$*/ ./cmd/valence
 	cp -r README.md CHANGELOG.md LICENSE docs examples dist/valence-$*/
 	cd dist && $(if $(findstring windows,$*),rm -f valence-$*.zip && zip -qr valence-$*.zip,tar czf valence-$*.tar.gz) valence-$* && rm -r valence-$*
 
@@ -66,8 +66,9 @@ check-neon: ## needs qemu-user
 gpu-check: export CGO_ENABLED = 0
 gpu-check: ## a folder to take to a GPU machine; run gpu_check.py in it
 	rm -rf gpu-check
-	go build -ldflags=-s -o gpu-check/ ./cmd/valence
-	go test -c -ldflags=-s -o gpu-check/ ./kernels/cpu ./kernels/cuda ./bench
+	mkdir -p bin && : > bin/empty && echo '{"Replace": {"builtin.safetensors": "bin/empty"}}' > bin/small.json # the check has no use for that model
+	go build -overlay bin/small.json -ldflags=-s -o gpu-check/ ./cmd/valence
+	go test -c -overlay bin/small.json -ldflags=-s -o gpu-check/ ./kernels/cpu ./kernels/cuda ./bench
 	cp bench/peers/gpu_check.py bench/peers/torch_cnn.py bench/peers/shapes.py gpu-check/
 	du -sh gpu-check
 

@@ -189,6 +189,9 @@ func ReadProblem(ctx context.Context, path string, threads int) (*Problem, error
 			}
 			values = append(values, float32(value))
 		}
+		if p.X.Entries()+len(values) > MaxEntries {
+			return errTooManyEntries
+		}
 		p.Labels = append(p.Labels, int(e.Label))
 		p.X.Append(e.Indices, values)
 		return nil

@@ -122,12 +122,20 @@ type trainer struct {
 // MaxWeights is the most features times weight vectors that a model may have.
 const MaxWeights = 1 << 30
 
+// MaxEntries is the most that a problem may have.
+const MaxEntries = math.MaxInt32
+
+var errTooManyEntries = fmt.Errorf("the problem has more than %d entries; train on a sample, or on fewer features", MaxEntries)
+
 func newTrainer(p *Problem, o Options) (*trainer, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	if len(p.Labels) != p.X.Rows() || p.X.Rows() > math.MaxInt32 {
 		return nil, fmt.Errorf("%d labels for %d examples, of which there can be 2³¹", len(p.Labels), p.X.Rows())
+	}
+	if p.X.Entries() > MaxEntries {
+		return nil, errTooManyEntries
 	}
 	t, seen := &trainer{Options: o, Problem: p}, map[int]bool{}
 	for _, label := range p.Labels {
