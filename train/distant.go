@@ -7,7 +7,6 @@ import (
 	"hash"
 
 	"github.com/valence-ml/valence"
-	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/text/corpus"
 )
 
@@ -51,7 +50,7 @@ func (r *run) distantStage(network valence.Network, seed uint64) (*stage, error)
 		s.examples = examples
 		return s, nil
 	}
-	examples, most := newTaggedExamples(r.weak, network, r.Distant.Symbols, text.Emoticon, text.Emoji), r.Distant.MaxMessages
+	examples, most := newTaggedExamples(r.weak, network, r.Distant.Symbols), r.Distant.MaxMessages
 	if most == 0 {
 		most = r.weak.Parts[0].Len()
 	}

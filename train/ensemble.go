@@ -52,7 +52,8 @@ func (r Recipe) With(name string, keys map[string]any) (changed Recipe, _ error)
 	if err := errors.Join(errOwn, errChanges, toml.Unmarshal(own, &changed)); err != nil {
 		return changed, err
 	}
-	return changed, changed.Override(name, changes)
+	err := changed.Override(name, changes)
+	return changed, err
 }
 
 func (r *run) trainEnsemble(ctx context.Context) (*valence.Model, error) {
@@ -69,7 +70,7 @@ func (r *run) trainEnsemble(ctx context.Context) (*valence.Model, error) {
 		}
 		member, err := r.partModel(ctx, name, recipe, data)
 		if err == nil && r.Ensemble.Stack {
-			err = r.eachFold(ctx, name, recipe, data, func(f fold, _ *Set, model *valence.Model) error {
+			err = r.eachFold(ctx, name, recipe, data, func(f fold, model *valence.Model) error {
 				heldOut := outOfFold.subset(f.heldOut)
 				err := model.Consult(ctx, heldOut.Texts, heldOut.opinions)
 				for j, place := range f.heldOut {

@@ -152,19 +152,28 @@ func (f *folder) log(r Report) error {
 
 // rewindLog drops the reports from the first that a resumed run will make again.
 func (f *folder) rewindLog(keep func(Report) bool) error {
-	content, err := os.ReadFile(f.path(MetricsFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	if !f.has(MetricsFile) {
 		return nil
-	} else if err != nil {
+	}
+	_, size, err := f.readLog(keep)
+	if err != nil {
 		return err
 	}
-	size := 0
+	return os.Truncate(f.path(MetricsFile), size)
+}
+
+// readLog returns the reports before the first that is cut short or unwanted, and the bytes that they take.
+func (f *folder) readLog(keep func(Report) bool) (reports []Report, size int64, _ error) {
+	content, err := os.ReadFile(f.path(MetricsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, nil
+	}
 	for line := range bytes.Lines(content) {
 		var r Report
 		if json.Unmarshal(line, &r) != nil || !keep(r) {
 			break
 		}
-		size += len(line)
+		reports, size = append(reports, r), size+int64(len(line))
 	}
-	return os.Truncate(f.path(MetricsFile), int64(size))
+	return reports, size, err
 }

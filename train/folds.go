@@ -38,7 +38,7 @@ func (r *run) folds() (folds []fold) {
 }
 
 // eachFold trains a recipe on all but each fold in turn.
-func (r *run) eachFold(ctx context.Context, name string, recipe Recipe, data labelledData, visit func(f fold, heldOut *Set, model *valence.Model) error) error {
+func (r *run) eachFold(ctx context.Context, name string, recipe Recipe, data labelledData, visit func(fold, *valence.Model) error) error {
 	recipe.CrossValidate = false
 	for _, f := range r.folds() {
 		rest := data
@@ -50,7 +50,7 @@ func (r *run) eachFold(ctx context.Context, name string, recipe Recipe, data lab
 		if err != nil {
 			return err
 		}
-		if err := visit(f, data.train.subset(f.heldOut), model); err != nil {
+		if err := visit(f, model); err != nil {
 			return err
 		}
 	}
@@ -71,7 +71,8 @@ func (r *run) crossValidate(ctx context.Context) (*Result, error) {
 	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
 		return nil, err
 	}
-	err := r.eachFold(ctx, "the recipe", r.Recipe, r.labelledData, func(f fold, heldOut *Set, model *valence.Model) error {
+	err := r.eachFold(ctx, "the recipe", r.Recipe, r.labelledData, func(f fold, model *valence.Model) error {
+		heldOut := r.train.subset(f.heldOut)
 		predictions, err := model.PredictAll(ctx, heldOut.Texts)
 		if err != nil {
 			return err

@@ -36,10 +36,11 @@ func transpose(into, from tensor.Tensor) error {
 // drawLabels lists the step's random labels, and then its messages' own.
 func (t *Trainer) drawLabels(own []int32) {
 	t.random.Seed(t.seed, uint64(t.steps))
+	random := rand.New(&t.random)
 	drawn := tensor.Scratch[int32](t.tape, min(t.phase.Negatives, t.network.Classes))
 	for i := range drawn {
 		if drawn[i] = int32(i); len(drawn) < t.network.Classes {
-			drawn[i] = rand.New(&t.random).Int32N(int32(t.network.Classes))
+			drawn[i] = random.Int32N(int32(t.network.Classes))
 		}
 	}
 	t.labels.Reset()

@@ -1,12 +1,8 @@
 package train
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -42,18 +38,8 @@ func (r *run) sampleEmbeddings(name string, network valence.Network) error {
 }
 
 // ReadLog returns the reports in a run folder, up to any that a crash cut short.
-func ReadLog(folder string) (reports []Report, _ error) {
-	content, err := os.ReadFile(filepath.Join(folder, MetricsFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for line := range bytes.Lines(content) {
-		var report Report
-		if json.Unmarshal(line, &report) != nil {
-			break
-		}
-		reports = append(reports, report)
-	}
+func ReadLog(dir string) ([]Report, error) {
+	reports, _, err := (&folder{dir: dir}).readLog(func(Report) bool { return true })
 	return reports, err
 }
 

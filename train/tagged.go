@@ -26,13 +26,13 @@ type taggedMessage struct{ index, label int32 }
 // untagged is the label of a message without a tag. No token can be spelt so.
 const untagged = "no tag"
 
-// newTaggedExamples takes the most frequent tokens of some kinds as labels.
-func newTaggedExamples(c *corpus.Corpus, network valence.Network, count int, kinds ...text.Kind) *taggedExamples {
+// newTaggedExamples takes the most frequent emoticons and emoji as labels.
+func newTaggedExamples(c *corpus.Corpus, network valence.Network, count int) *taggedExamples {
 	e := &taggedExamples{corpusReader: newCorpusReader(c, network), labelOf: slices.Repeat([]int32{-1}, c.Words.Len())}
 	var tags []int32
 	var tokens text.Tokens
 	for id := range int32(c.Words.Len()) {
-		if (text.Tokenizer{}).Scan(&tokens, c.Words.Word(id)); tokens.Len() == 1 && slices.Contains(kinds, tokens.Kind(0)) {
+		if (text.Tokenizer{}).Scan(&tokens, c.Words.Word(id)); tokens.Len() == 1 && (tokens.Kind(0) == text.Emoticon || tokens.Kind(0) == text.Emoji) {
 			tags = append(tags, id)
 		}
 	}

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -30,7 +31,7 @@ func Difference(truth, predicted, others []string) (Estimate, error) {
 	e, draws, err := bootstrap(truth, predicted, others)
 	extreme := 1
 	for _, draw := range draws {
-		if max(draw-e.Value, e.Value-draw) >= max(e.Value, -e.Value) {
+		if math.Abs(draw-e.Value) >= math.Abs(e.Value) {
 			extreme++
 		}
 	}
