@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/valence-ml/valence/gonumblas"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/kernels/kerneltest"
 	"github.com/valence-ml/valence/kernels/ref"
 	"github.com/valence-ml/valence/tensor"
@@ -21,29 +22,19 @@ var (
 	precisionFlag = flag.String("precision", "", "float32 or tf32, for a GPU")
 )
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return value
-	}
-}
-
 func openDevice(b *testing.B) *tensor.Device {
 	b.Helper()
 	if *deviceFlag == "ref" {
 		return tensor.NewDevice(ref.Backend[float32]{})
 	}
-	return must(tensor.Request{Name: *deviceFlag, Threads: *threadsFlag, Precision: *precisionFlag}.Open())(b)
+	return must.Get(tensor.Request{Name: *deviceFlag, Threads: *threadsFlag, Precision: *precisionFlag}.Open())(b)
 }
 
 func BenchmarkKernels(b *testing.B) { kerneltest.Benchmark(b, openDevice(b).Backend()) }
 
 // BenchmarkSgemm goes through gonum's interface, at the network's shapes. The names give op(A), op(B), and m, n and k.
 func BenchmarkSgemm(b *testing.B) {
-	fast := must(gonumblas.New(*threadsFlag))(b)
+	fast := must.Get(gonumblas.New(*threadsFlag))(b)
 	for _, c := range []struct {
 		tA, tB  blas.Transpose
 		m, n, k int

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/layers"
 	"github.com/valence-ml/valence/text"
 )
@@ -24,7 +25,7 @@ func wordName(id int32) string { return fmt.Sprint("w", id) }
 func messages(b *testing.B) (all []string) {
 	b.Helper()
 	if *messagesFlag != "" {
-		return strings.Split(strings.TrimSpace(string(must(os.ReadFile(*messagesFlag))(b))), "\n")
+		return strings.Split(strings.TrimSpace(string(must.Get(os.ReadFile(*messagesFlag))(b))), "\n")
 	}
 	draw := zipfMessages(vocabulary)
 	for range 20_000 {
@@ -40,20 +41,20 @@ func messages(b *testing.B) (all []string) {
 func openModel(b *testing.B) *valence.Model {
 	b.Helper()
 	if *modelFlag != "" {
-		return must(valence.LoadOn(openDevice(b), *modelFlag))(b)
+		return must.Get(valence.LoadOn(openDevice(b), *modelFlag))(b)
 	}
 	words := new(text.Vocabulary)
 	for id := range int32(vocabulary) {
 		words.Add([]byte(wordName(id)))
 	}
 	network := valence.Network{Network: newNetwork(b, "L3A", vocabulary), Words: words}
-	return must(valence.FromNetwork(network, text.Tokenizer{}, []string{"a", "b", "c"}))(b)
+	return must.Get(valence.FromNetwork(network, text.Tokenizer{}, []string{"a", "b", "c"}))(b)
 }
 
 func newNetwork(b *testing.B, name string, words int) *layers.Network {
 	b.Helper()
-	spec := layers.Spec{Architecture: must(layers.Named(name))(b), Words: words, Dimension: 52, Classes: 3}
-	return must(layers.New(openDevice(b), spec, 1))(b)
+	spec := layers.Spec{Architecture: must.Get(layers.Named(name))(b), Words: words, Dimension: 52, Classes: 3}
+	return must.Get(layers.New(openDevice(b), spec, 1))(b)
 }
 
 func reportMessages(b *testing.B, each int) {
@@ -67,7 +68,7 @@ func BenchmarkPredict(b *testing.B) {
 	all := func(b *testing.B, model *valence.Model) {
 		b.Helper()
 		for b.Loop() {
-			must(model.PredictAll(b.Context(), texts))(b)
+			must.Get(model.PredictAll(b.Context(), texts))(b)
 		}
 		reportMessages(b, len(texts))
 	}
@@ -77,7 +78,7 @@ func BenchmarkPredict(b *testing.B) {
 	}
 	b.Run("one", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
-			must(model.Predict(texts[i%len(texts)]))(b)
+			must.Get(model.Predict(texts[i%len(texts)]))(b)
 		}
 		reportMessages(b, 1)
 	})

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/layers"
 	"github.com/valence-ml/valence/train"
 )
@@ -34,7 +35,7 @@ func zipfBatches(count, size, words int) []layers.Batch {
 
 func benchmarkStep(b *testing.B, network *layers.Network, recipe string, batch int) {
 	b.Helper()
-	trainer := must(train.NewTrainer(network, must(train.LoadRecipe(recipe))(b).Supervised.Phase, 1))(b)
+	trainer := must.Get(train.NewTrainer(network, must.Get(train.LoadRecipe(recipe))(b).Supervised.Phase, 1))(b)
 	defer trainer.Free()
 	batches, labels := zipfBatches(32, batch, network.Words), make([]int32, batch)
 	for i := range labels {
@@ -52,7 +53,7 @@ func benchmarkStep(b *testing.B, network *layers.Network, recipe string, batch i
 	for i := 0; b.Loop(); i++ {
 		step(i)
 	}
-	must(trainer.Loss())(b)
+	must.Get(trainer.Loss())(b)
 	reportMessages(b, batch)
 }
 

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/realdata"
 	"github.com/valence-ml/valence/text/corpus"
 	"github.com/valence-ml/valence/w2v"
@@ -11,8 +12,8 @@ import (
 
 func readTweets(b *testing.B) *corpus.Corpus {
 	b.Helper()
-	files := must(filepath.Glob(realdata.Path(b, "distant/*.gz")))(b)
-	c := must(corpus.Read(b.Context(), files, corpus.Options{Folder: b.TempDir()}))(b)
+	files := must.Get(filepath.Glob(realdata.Path(b, "distant/*.gz")))(b)
+	c := must.Get(corpus.Read(b.Context(), files, corpus.Options{Folder: b.TempDir()}))(b)
 	b.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -43,7 +44,7 @@ func BenchmarkWord2Vec(b *testing.B) {
 			options.Epochs = 1
 			c.change(&options)
 			for b.Loop() {
-				must(w2v.Train(b.Context(), tweets, options))(b)
+				must.Get(w2v.Train(b.Context(), tweets, options))(b)
 			}
 			b.ReportMetric(float64(b.N*tweets.Parts[0].Tokens())/b.Elapsed().Seconds(), "tokens/s")
 		})

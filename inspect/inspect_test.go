@@ -12,6 +12,7 @@ import (
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/inspect"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/realdata"
 	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/train"
@@ -29,25 +30,15 @@ func Example() {
 	// Output: negative dreadful <nil>
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func TestTheHighestTokensMatterFarMoreThanRandomOnes(t *testing.T) {
-	set := must(train.ReadSet(datafile.Options{}, realdata.Path(t, "semeval/thesis/task-A-dev-2016.tsv")))(t)
-	builtin, svm := must(valence.Builtin())(t), must(valence.Load("../testdata/v1/svm.safetensors"))(t)
-	both := must(valence.FromEnsemble(valence.Ensemble{Members: []*valence.Model{builtin, svm}, Weights: []float32{1, 0.1}}))(t)
+	set := must.Get(train.ReadSet(datafile.Options{}, realdata.Path(t, "semeval/thesis/task-A-dev-2016.tsv")))(t)
+	builtin, svm := must.Get(valence.Builtin())(t), must.Get(valence.Load("../testdata/v1/svm.safetensors"))(t)
+	both := must.Get(valence.FromEnsemble(valence.Ensemble{Members: []*valence.Model{builtin, svm}, Weights: []float32{1, 0.1}}))(t)
 	for name, model := range map[string]*valence.Model{"network": builtin, "svm": svm, "ensemble": both} {
 		const messages, removed = 200, 3
 		random, highest, chance := rand.New(rand.NewPCG(1, 1)), 0, 0
 		for _, message := range set.Texts[:messages] {
-			e := must(inspect.Explain(t.Context(), model, message))(t)
+			e := must.Get(inspect.Explain(t.Context(), model, message))(t)
 			changes := func(places []int) int {
 				var kept []string
 				for i, token := range e.Tokens {
@@ -55,7 +46,7 @@ func TestTheHighestTokensMatterFarMoreThanRandomOnes(t *testing.T) {
 						kept = append(kept, token.Text)
 					}
 				}
-				if must(model.Predict(strings.Join(kept, " ")))(t).Label == e.Label {
+				if must.Get(model.Predict(strings.Join(kept, " ")))(t).Label == e.Label {
 					return 0
 				}
 				return 1
@@ -73,22 +64,22 @@ func TestTheHighestTokensMatterFarMoreThanRandomOnes(t *testing.T) {
 }
 
 func TestProbe(t *testing.T) {
-	model := must(valence.Builtin())(t)
+	model := must.Get(valence.Builtin())(t)
 	prober := inspect.Prober{Model: model, Filler: strings.Fields("table chair on the road"), Sentences: 50, Length: 10}
 	for phrase, want := range map[string]string{"very good": "positive", "very bad": "negative", "train": "neutral"} {
-		if e := must(prober.Probe(t.Context(), phrase))(t); e.Label != want || !(e.Shares[want] > 80 && e.Confidence > 0.4) {
+		if e := must.Get(prober.Probe(t.Context(), phrase))(t); e.Label != want || !(e.Shares[want] > 80 && e.Confidence > 0.4) {
 			t.Errorf("got %+v", e)
 		}
 	}
 }
 
 func TestFiltersNameTheWindowsThatTheySaw(t *testing.T) {
-	model := must(valence.Builtin())(t)
+	model := must.Get(valence.Builtin())(t)
 	network, _ := model.Network()
 	messages := []string{"", "what a good day", "bad", "one two three four five six"}
-	for f, filter := range must(inspect.Filters(network, model.Tokenizer(), messages, 2))(t) {
+	for f, filter := range must.Get(inspect.Filters(network, model.Tokenizer(), messages, 2))(t) {
 		top := filter.NGrams[0]
-		alone := must(inspect.Filters(network, model.Tokenizer(), []string{strings.ReplaceAll(top.Text, inspect.Outside, "")}, 1))(t)[f].NGrams[0]
+		alone := must.Get(inspect.Filters(network, model.Tokenizer(), []string{strings.ReplaceAll(top.Text, inspect.Outside, "")}, 1))(t)[f].NGrams[0]
 		if len(filter.NGrams) != 2 || !(top.Activation >= filter.NGrams[1].Activation && alone.Activation > top.Activation-1e-4) {
 			t.Fatalf("filter %d has %v, but alone %v", f, filter.NGrams, alone)
 		}

@@ -12,13 +12,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/svm"
 )
 
 func fileOf(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "f")
-	must(0, os.WriteFile(path, []byte(content), 0o600))(t)
+	must.Get(0, os.WriteFile(path, []byte(content), 0o600))(t)
 	return path
 }
 
@@ -57,9 +58,9 @@ func TestNumbersAreReadExactly(t *testing.T) {
 	for range 20_000 {
 		number := strconv.FormatFloat(random.NormFloat64()*math.Pow10(random.IntN(12)-4), 'f', random.IntN(19), 64)
 		fmt.Fprintf(&content, "0 1:%s\n", number)
-		want = append(want, must(strconv.ParseFloat(number, 64))(t))
+		want = append(want, must.Get(strconv.ParseFloat(number, 64))(t))
 	}
-	must(0, svm.ReadExamples(t.Context(), fileOf(t, content.String()), 0, func(e svm.Example) error {
+	must.Get(0, svm.ReadExamples(t.Context(), fileOf(t, content.String()), 0, func(e svm.Example) error {
 		if e.Values[0] != want[0] {
 			return fmt.Errorf("got %v, want %v", e.Values[0], want[0])
 		}
@@ -91,8 +92,8 @@ func TestModelsReadBackExactly(t *testing.T) {
 	for labels := 2; labels <= 3; labels++ {
 		model, _ := train(t, randomProblem(1, "real", 100, labels), svm.Options{Solver: svm.L1Logistic, C: 1, Bias: float64(2*labels - 5)})
 		path := filepath.Join(t.TempDir(), "model.gz")
-		must(0, model.Save(path))(t)
-		if diff := cmp.Diff(model, must(svm.LoadModel(path))(t)); diff != "" {
+		must.Get(0, model.Save(path))(t)
+		if diff := cmp.Diff(model, must.Get(svm.LoadModel(path))(t)); diff != "" {
 			t.Error(diff)
 		}
 	}

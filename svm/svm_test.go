@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/svm"
 )
 
@@ -23,20 +24,10 @@ func Example() {
 	// Output: 9 <nil>
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return value
-	}
-}
-
 func train(t *testing.T, p *svm.Problem, o svm.Options) (*svm.Model, []svm.Fit) {
 	t.Helper()
 	model, fits, err := svm.Train(t.Context(), p, o)
-	return must(model, err)(t), fits
+	return must.Get(model, err)(t), fits
 }
 
 var solvers = []svm.Solver{svm.Logistic, svm.SquaredHingeDual, svm.SquaredHinge, svm.HingeDual, svm.L1SquaredHinge, svm.L1Logistic}
@@ -179,7 +170,7 @@ func TestCrossValidationDoesNotSeeItsOwnExamples(t *testing.T) {
 		p.Labels = append(p.Labels, i%2)
 	}
 	for _, solver := range solvers {
-		if v := must(svm.CrossValidate(t.Context(), &p, svm.Options{Solver: solver, C: 10, Bias: -1}, 5))(t); v.Accuracy != 0.5 {
+		if v := must.Get(svm.CrossValidate(t.Context(), &p, svm.Options{Solver: solver, C: 10, Bias: -1}, 5))(t); v.Accuracy != 0.5 {
 			t.Errorf("%v: accuracy is %v", solver, v.Accuracy)
 		}
 	}
@@ -189,13 +180,13 @@ func TestTheSearchForCAgreesWithColdStarts(t *testing.T) {
 	p := randomProblem(2, "real", 400, 3)
 	for _, solver := range []svm.Solver{svm.Logistic, svm.L1SquaredHinge} {
 		o, first := svm.Options{Solver: solver, Epsilon: 1e-5, Bias: 1}, 0.0
-		best := must(svm.SearchC(t.Context(), p, o, 4, func(v svm.Validation) {
+		best := must.Get(svm.SearchC(t.Context(), p, o, 4, func(v svm.Validation) {
 			if first == 0 {
 				first = v.Accuracy
 			}
 		}))(t)
 		o.C = best.C
-		if cold := must(svm.CrossValidate(t.Context(), p, o, 4))(t); !(best.Accuracy > first+0.1 && math.Abs(cold.Accuracy-best.Accuracy) < 0.01) {
+		if cold := must.Get(svm.CrossValidate(t.Context(), p, o, 4))(t); !(best.Accuracy > first+0.1 && math.Abs(cold.Accuracy-best.Accuracy) < 0.01) {
 			t.Errorf("%v: from %v to %v at C = %v, where a cold start gives %v", solver, first, best.Accuracy, best.C, cold.Accuracy)
 		}
 	}

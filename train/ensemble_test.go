@@ -12,25 +12,26 @@ import (
 	"testing"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/train"
 )
 
 func with(t *testing.T, recipe train.Recipe, keys string) train.Recipe {
 	t.Helper()
-	check(t, recipe.Override("test", []byte(keys)))
+	must.Succeed(t, recipe.Override("test", []byte(keys)))
 	return recipe
 }
 
 func runIn(t *testing.T, folder string, recipe train.Recipe) *train.Result {
 	t.Helper()
-	return must(train.Run(t.Context(), recipe, train.Options{Folder: folder, Threads: 1}))(t)
+	return must.Get(train.Run(t.Context(), recipe, train.Options{Folder: folder, Threads: 1}))(t)
 }
 
 func withLexicon(t *testing.T, recipe train.Recipe) train.Recipe {
 	t.Helper()
 	recipe.Data.Lexicons = []string{filepath.Join(t.TempDir(), "lexicon.tsv")}
-	check(t, os.WriteFile(recipe.Data.Lexicons[0], []byte("wonderful\t2\ngreat\t1\nawful\t-2\nnot great\t-1\nsplendid\t2\ndire\t-2\n"), 0o600))
+	must.Succeed(t, os.WriteFile(recipe.Data.Lexicons[0], []byte("wonderful\t2\ngreat\t1\nawful\t-2\nnot great\t-1\nsplendid\t2\ndire\t-2\n"), 0o600))
 	return recipe
 }
 
@@ -43,14 +44,14 @@ func TestAnEnsembleSharesPhasesAndResumesToTheSameModel(t *testing.T) {
 	if score := runIn(t, whole, recipe).Scores[0]; !(score.Accuracy > 90) {
 		t.Errorf("accuracy is %v", score.Accuracy)
 	}
-	if parts := must(os.ReadDir(filepath.Join(whole, train.PartsFolder)))(t); len(parts) != 1+2+3 {
+	if parts := must.Get(os.ReadDir(filepath.Join(whole, train.PartsFolder)))(t); len(parts) != 1+2+3 {
 		t.Errorf("want the vectors once, two distant phases and three members; got %v", parts)
 	}
 	for err := context.Canceled; err != nil; {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err = train.Run(ctx, recipe, train.Options{Folder: cut, Threads: 1, Resume: true, Observer: &watcher{left: 150, cancel: cancel}})
 		if !errors.Is(err, context.Canceled) {
-			check(t, err)
+			must.Succeed(t, err)
 		}
 	}
 	if !bytes.Equal(contentOf(t, whole, valence.FileName), contentOf(t, cut, valence.FileName)) {
@@ -59,11 +60,11 @@ func TestAnEnsembleSharesPhasesAndResumesToTheSameModel(t *testing.T) {
 }
 
 func TestThePostersStack(t *testing.T) {
-	recipe := must(train.LoadRecipe("poster"))(t)
+	recipe := must.Get(train.LoadRecipe("poster"))(t)
 	recipe.Data.Train = smallRecipe(t).Data.Train
 	recipe = with(t, withLexicon(t, recipe), "data.folds = 2\nsupervised = { epochs = 8, batch = 20, optimiser = { rule = 'adam' } }")
 	result := runIn(t, t.TempDir(), recipe)
-	plain, elongated := must(result.Model.Predict("the film was awful"))(t), must(result.Model.Predict("the film was awwwfulll"))(t)
+	plain, elongated := must.Get(result.Model.Predict("the film was awful"))(t), must.Get(result.Model.Predict("the film was awwwfulll"))(t)
 	if !(result.Scores[0].Accuracy > 90) || plain.Label != "negative" || !slices.Equal(plain.Probabilities, elongated.Probabilities) {
 		t.Errorf("accuracy is %v, and the predictions are %v and %v", result.Scores[0].Accuracy, plain, elongated)
 	}
@@ -73,7 +74,7 @@ func TestChannelsCarryWordsThatTrainingNeverMet(t *testing.T) {
 	recipe := with(t, withLexicon(t, supervisedRecipe(t)), "network = { channels = true, ignore = ['wonderful', 'great', 'awful'] }")
 	model := runIn(t, t.TempDir(), recipe).Model
 	for message, want := range map[string]string{"the film was splendid": "positive", "the film was dire": "negative"} {
-		if got := must(model.Predict(message))(t); got.Label != want {
+		if got := must.Get(model.Predict(message))(t); got.Label != want {
 			t.Errorf("%q: got %v", message, got)
 		}
 	}
@@ -82,14 +83,14 @@ func TestChannelsCarryWordsThatTrainingNeverMet(t *testing.T) {
 func TestAveragingCalibrates(t *testing.T) {
 	recipe := supervisedRecipe(t)
 	recipe.Supervised.Epochs = 1
-	model, set := runIn(t, t.TempDir(), recipe).Model, must(train.ReadSet(datafile.Options{}, recipe.Data.Train...))(t)
+	model, set := runIn(t, t.TempDir(), recipe).Model, must.Get(train.ReadSet(datafile.Options{}, recipe.Data.Train...))(t)
 	surprise := func(model *valence.Model) (sum float64) {
-		for i, p := range must(model.PredictAll(t.Context(), set.Texts))(t) {
+		for i, p := range must.Get(model.PredictAll(t.Context(), set.Texts))(t) {
 			sum -= math.Log(float64(p.Probabilities[slices.Index(model.Labels(), set.Labels[i])]))
 		}
 		return sum
 	}
-	averaged := must(train.Average(t.Context(), []*valence.Model{model, model}, []float32{1, 3}, set))(t)
+	averaged := must.Get(train.Average(t.Context(), []*valence.Model{model, model}, []float32{1, 3}, set))(t)
 	if before, after := surprise(model), surprise(averaged); !(after < 0.99*before) {
 		t.Errorf("the loss went from %v to %v", before, after)
 	}
@@ -100,7 +101,7 @@ func TestCrossValidationNeverScoresWhatItTrainedOn(t *testing.T) {
 	lines := string(contentOf(t, "", recipe.Data.Train[0]))
 	recipe.Data.Train = append(recipe.Data.Train, filepath.Join(folder, "swapped.tsv"))
 	swapped := strings.NewReplacer("positive\t", "negative\t", "negative\t", "positive\t").Replace(lines)
-	check(t, os.WriteFile(recipe.Data.Train[1], []byte(swapped), 0o600))
+	must.Succeed(t, os.WriteFile(recipe.Data.Train[1], []byte(swapped), 0o600))
 	result := runIn(t, folder, recipe)
 	if all := result.Scores[2]; all.N != 2*strings.Count(lines, "\n") || !(*all.F1PN < 10) || bytes.Count(contentOf(t, folder, train.OutOfFoldFile), []byte("\n")) != all.N {
 		t.Errorf("got %+v", all)

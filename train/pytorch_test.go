@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/valence-ml/valence/autodiff"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/layers"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/train"
@@ -48,8 +49,8 @@ func (f *fixture) batch(step int) (*layers.Batch, []int32) {
 
 func TestAgreesWithPyTorch(t *testing.T) {
 	var f fixture
-	check(t, json.Unmarshal(must(os.ReadFile("testdata/pytorch.json"))(t), &f))
-	for device, tolerance := range map[*tensor.Device]float64{tensor.Reference(): 1e-11, must(tensor.Open("cpu", 2))(t): 2e-5} {
+	must.Succeed(t, json.Unmarshal(must.Get(os.ReadFile("testdata/pytorch.json"))(t), &f))
+	for device, tolerance := range map[*tensor.Device]float64{tensor.Reference(): 1e-11, must.Get(tensor.Open("cpu", 2))(t): 2e-5} {
 		same := func(t *testing.T, what string, got, want []float64, tolerance float64) {
 			t.Helper()
 			if diff := cmp.Diff(want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" {
@@ -65,9 +66,9 @@ func TestAgreesWithPyTorch(t *testing.T) {
 			batch, labels := f.batch(0)
 			logits := network.Logits(append([]*autodiff.Value{variables[0].Embedding(batch.Words)}, variables[1:]...), &batch.Messages, layers.Dropout{})
 			tape.Backward(logits.CrossEntropy(labels, f.ClassWeights))
-			same(t, "logits", must(tensor.Read[float64](logits.Data()))(t), f.Logits, tolerance)
+			same(t, "logits", must.Get(tensor.Read[float64](logits.Data()))(t), f.Logits, tolerance)
 			for i, p := range network.Parameters() {
-				same(t, p.Name, must(tensor.Read[float64](variables[i].Grad()))(t), f.Gradients[i], tolerance)
+				same(t, p.Name, must.Get(tensor.Read[float64](variables[i].Grad()))(t), f.Gradients[i], tolerance)
 			}
 		})
 		for rule, want := range f.Runs {
@@ -75,7 +76,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 				network, losses := descend(t, &f, device, rule)
 				same(t, "losses", losses, want.Losses, max(tolerance, 1e-6)) // the trainer reads them as float32
 				for i, p := range network.Parameters() {
-					same(t, p.Name, must(tensor.Read[float64](network.Weights[i]))(t), want.Weights[i], tolerance)
+					same(t, p.Name, must.Get(tensor.Read[float64](network.Weights[i]))(t), want.Weights[i], tolerance)
 				}
 			})
 		}
@@ -89,11 +90,11 @@ func descend(t *testing.T, f *fixture, device *tensor.Device, rule string) (_ *l
 		phase.Optimiser.L2, phase.Embeddings.Rule = 0.01, "frozen"
 	}
 	network := f.network(device)
-	trainer := must(train.NewTrainer(network, phase, 1))(t)
+	trainer := must.Get(train.NewTrainer(network, phase, 1))(t)
 	trainer.ClassWeights = f.ClassWeights
 	for step := range f.Batches {
-		check(t, trainer.Step(f.batch(step)))
-		losses = append(losses, must(trainer.Loss())(t))
+		must.Succeed(t, trainer.Step(f.batch(step)))
+		losses = append(losses, must.Get(trainer.Loss())(t))
 	}
 	return network, losses
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/train"
 )
 
 func TestBuiltinRecipesAreValidAndNameNoData(t *testing.T) {
 	for _, name := range train.RecipeNames() {
-		recipe := must(train.LoadRecipe(name))(t)
-		check(t, recipe.Validate())
+		recipe := must.Get(train.LoadRecipe(name))(t)
+		must.Succeed(t, recipe.Validate())
 		if diff := cmp.Diff(train.Data{DevShare: recipe.Data.DevShare, Folds: 5, BiasByFile: recipe.Data.BiasByFile, Hashtags: recipe.Data.Hashtags}, recipe.Data); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
@@ -22,9 +23,9 @@ func TestBuiltinRecipesAreValidAndNameNoData(t *testing.T) {
 
 func TestAStoredRecipeReadsBackTheSame(t *testing.T) {
 	for _, source := range []string{"thesis", "poster", "best", "testdata/small.toml"} {
-		recipe, back := must(train.LoadRecipe(source, "../bench/semeval.toml"))(t), must(train.LoadRecipe())(t)
-		check(t, recipe.Override("extra", []byte("network.hidden = []\ndata.labels = {0 = 'negative'}")))
-		check(t, back.Override("stored", must(toml.Marshal(recipe))(t)))
+		recipe, back := must.Get(train.LoadRecipe(source, "../bench/semeval.toml"))(t), must.Get(train.LoadRecipe())(t)
+		must.Succeed(t, recipe.Override("extra", []byte("network.hidden = []\ndata.labels = {0 = 'negative'}")))
+		must.Succeed(t, back.Override("stored", must.Get(toml.Marshal(recipe))(t)))
 		if diff := cmp.Diff(recipe, back); diff != "" {
 			t.Errorf("%s:\n%s", source, diff)
 		}
@@ -32,8 +33,8 @@ func TestAStoredRecipeReadsBackTheSame(t *testing.T) {
 }
 
 func TestANewChoiceDropsTheOldOnesDetails(t *testing.T) {
-	recipe := must(train.LoadRecipe("testdata/small.toml"))(t)
-	check(t, recipe.Override("test", []byte("network.architecture = 'L1A'\nsupervised.optimiser.rule = 'sgd'\ndistant.optimiser.rate = 0.5")))
+	recipe := must.Get(train.LoadRecipe("testdata/small.toml"))(t)
+	must.Succeed(t, recipe.Override("test", []byte("network.architecture = 'L1A'\nsupervised.optimiser.rule = 'sgd'\ndistant.optimiser.rate = 0.5")))
 	if recipe.Network.Layers != nil || recipe.Supervised.Optimiser != (train.Optimiser{Rule: "sgd"}) ||
 		recipe.Distant.Optimiser != (train.Optimiser{Rule: "adam", Rate: 0.5}) || recipe.Supervised.Batch != 20 {
 		t.Errorf("got %+v", recipe)
@@ -50,7 +51,7 @@ func TestRecipeFaultsNameTheKey(t *testing.T) {
 		"network.architecture = 'L9'":        `unknown architecture "L9"`,
 		"w2v.window = 0":                     "w2v: window is 0",
 	} {
-		recipe := must(train.LoadRecipe())(t)
+		recipe := must.Get(train.LoadRecipe())(t)
 		err := recipe.Override("r.toml", []byte(document))
 		if err == nil {
 			err = recipe.Validate()

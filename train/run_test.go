@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/sample"
 	"github.com/valence-ml/valence/train"
 )
@@ -38,32 +39,17 @@ func Example() {
 	// Output: positive
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
 // smallRecipe has all three phases, with every feature of the default one.
 func smallRecipe(t *testing.T) train.Recipe {
 	t.Helper()
-	files, recipe := must(sample.Write(t.TempDir()))(t), must(train.LoadRecipe("testdata/small.toml"))(t)
+	files, recipe := must.Get(sample.Write(t.TempDir()))(t), must.Get(train.LoadRecipe("testdata/small.toml"))(t)
 	recipe.Data.Corpus, recipe.Data.Distant, recipe.Data.Train = []string{files.Raw}, []string{files.Raw}, []string{files.Labelled}
 	return recipe
 }
 
 func contentOf(t *testing.T, folder, name string) []byte {
 	t.Helper()
-	return must(os.ReadFile(filepath.Join(folder, name)))(t)
+	return must.Get(os.ReadFile(filepath.Join(folder, name)))(t)
 }
 
 // history is a run's log, less its speeds.
@@ -71,9 +57,9 @@ func history(t *testing.T, folder string) (lines []string) {
 	t.Helper()
 	for line := range bytes.Lines(contentOf(t, folder, train.MetricsFile)) {
 		var report train.Report
-		check(t, json.Unmarshal(line, &report))
+		must.Succeed(t, json.Unmarshal(line, &report))
 		report.Rate = 0
-		lines = append(lines, string(must(json.Marshal(report))(t)))
+		lines = append(lines, string(must.Get(json.Marshal(report))(t)))
 	}
 	return lines
 }
@@ -98,7 +84,7 @@ func (w *watcher) Progress(phase string, _, _ int64) {
 
 func TestOneRecipeGivesOneModel(t *testing.T) {
 	recipe, first := smallRecipe(t), t.TempDir()
-	result := must(train.Run(t.Context(), recipe, train.Options{Folder: first, Threads: 1}))(t)
+	result := must.Get(train.Run(t.Context(), recipe, train.Options{Folder: first, Threads: 1}))(t)
 	if accuracy := result.Scores[0].Accuracy; !(accuracy > 90) {
 		t.Errorf("the sample's patterns were learnt to only %v%%", accuracy)
 	}
@@ -115,7 +101,7 @@ func TestOneRecipeGivesOneModel(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			_, err = train.Run(ctx, recipe, train.Options{Folder: folder, Threads: 1, Resume: true, Observer: &watcher{left: 37, cancel: cancel}})
 			if !errors.Is(err, context.Canceled) {
-				check(t, err)
+				must.Succeed(t, err)
 			}
 		}
 		if sameModel(t, folder); interruptions < 5 || !slices.Equal(history(t, folder), history(t, first)) {
@@ -126,14 +112,14 @@ func TestOneRecipeGivesOneModel(t *testing.T) {
 	for _, threads := range []int{2, 8} {
 		t.Run(fmt.Sprint(threads, " threads"), func(t *testing.T) {
 			folder := t.TempDir()
-			must(train.Run(t.Context(), recipe, train.Options{Folder: folder, Threads: threads}))(t)
+			must.Get(train.Run(t.Context(), recipe, train.Options{Folder: folder, Threads: threads}))(t)
 			sameModel(t, folder)
 		})
 	}
 	t.Run("with sets that are only scored", func(t *testing.T) {
 		watched, folder := recipe, t.TempDir()
 		watched.Data.Monitor, watched.Data.Test = recipe.Data.Train, recipe.Data.Train
-		must(train.Run(t.Context(), watched, train.Options{Folder: folder}))(t)
+		must.Get(train.Run(t.Context(), watched, train.Options{Folder: folder}))(t)
 		sameModel(t, folder)
 	})
 }
@@ -148,10 +134,10 @@ func supervisedRecipe(t *testing.T) train.Recipe {
 func TestAFileSortedByLabelTrainsAsWell(t *testing.T) {
 	recipe := supervisedRecipe(t)
 	recipe.Supervised.Epochs = 10
-	mixed := must(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir()}))(t).Scores[0].Accuracy
+	mixed := must.Get(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir()}))(t).Scores[0].Accuracy
 	lines := slices.Sorted(strings.Lines(string(contentOf(t, "", recipe.Data.Train[0]))))
-	check(t, os.WriteFile(recipe.Data.Train[0], []byte(strings.Join(lines, "")), 0o600))
-	sorted := must(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir()}))(t).Scores[0].Accuracy
+	must.Succeed(t, os.WriteFile(recipe.Data.Train[0], []byte(strings.Join(lines, "")), 0o600))
+	sorted := must.Get(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir()}))(t).Scores[0].Accuracy
 	if !(mixed > 80 && sorted > mixed-8) {
 		t.Errorf("accuracy is %v from the mixed file, and %v from the sorted one", mixed, sorted)
 	}
@@ -160,11 +146,11 @@ func TestAFileSortedByLabelTrainsAsWell(t *testing.T) {
 func TestTheBestWeightsAreKept(t *testing.T) {
 	recipe, folder := supervisedRecipe(t), t.TempDir()
 	recipe.Supervised.Optimiser.Rate, recipe.Supervised.Averaging, recipe.Supervised.ReportsPerEpoch = 0.03, 0, 10
-	chosen := *must(train.Run(t.Context(), recipe, train.Options{Folder: folder}))(t).Scores[0].F1PN
+	chosen := *must.Get(train.Run(t.Context(), recipe, train.Options{Folder: folder}))(t).Scores[0].F1PN
 	var seen []float64
 	for _, line := range history(t, folder) {
 		var report train.Report
-		if check(t, json.Unmarshal([]byte(line), &report)); report.Phase == train.SupervisedPhase {
+		if must.Succeed(t, json.Unmarshal([]byte(line), &report)); report.Phase == train.SupervisedPhase {
 			seen = append(seen, *report.Scores[0].F1PN)
 		}
 	}
@@ -191,7 +177,7 @@ func TestDivergenceStopsAndSavesNoNaN(t *testing.T) {
 func TestOneAnswerForEverythingIsWarnedOf(t *testing.T) {
 	recipe, w := supervisedRecipe(t), new(watcher)
 	recipe.Supervised.Optimiser, recipe.Supervised.Epochs = train.Optimiser{Rule: "frozen"}, 1
-	must(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir(), Observer: w}))(t)
+	must.Get(train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir(), Observer: w}))(t)
 	if len(w.warnings) != 1 || !strings.Contains(w.warnings[0], `predicts "negative" for every message`) {
 		t.Errorf("got %q", w.warnings)
 	}
@@ -209,7 +195,7 @@ func TestTwoRunsCannotShareAFolder(t *testing.T) {
 	recipe, folder := supervisedRecipe(t), t.TempDir()
 	recipe.Supervised.Epochs = 1
 	var second error
-	must(train.Run(t.Context(), recipe, train.Options{Folder: folder, Observer: nested{start: func() {
+	must.Get(train.Run(t.Context(), recipe, train.Options{Folder: folder, Observer: nested{start: func() {
 		_, second = train.Run(t.Context(), recipe, train.Options{Folder: folder, Overwrite: true})
 	}}}))(t)
 	if second == nil || !strings.Contains(second.Error(), "another run is using") {
@@ -225,7 +211,7 @@ func TestResumeRefusesOtherData(t *testing.T) {
 	}
 	checkpoint := contentOf(t, folder, train.CheckpointFile)
 	changed := bytes.Replace(contentOf(t, "", recipe.Data.Train[0]), []byte(" was "), []byte(" is "), 1)
-	check(t, os.WriteFile(recipe.Data.Train[0], changed, 0o600))
+	must.Succeed(t, os.WriteFile(recipe.Data.Train[0], changed, 0o600))
 	_, err := train.Run(t.Context(), recipe, train.Options{Folder: folder, Resume: true})
 	if err == nil || !strings.Contains(err.Error(), "training data") || !bytes.Equal(checkpoint, contentOf(t, folder, train.CheckpointFile)) {
 		t.Errorf("got %v", err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/realdata"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/text"
@@ -39,7 +40,7 @@ func TestEveryLayoutLoadsWithEveryRow(t *testing.T) {
 			t.Errorf("%s: got %v, %v", name, v, err)
 		}
 	}
-	if v := must(w2v.Read(strings.NewReader("a 1 2\n. . . 3 4\n")))(t); v.Vector(". . .")[1] != 4 {
+	if v := must.Get(w2v.Read(strings.NewReader("a 1 2\n. . . 3 4\n")))(t); v.Vector(". . .")[1] != 4 {
 		t.Errorf("a word with spaces gave %s", describe(v))
 	}
 }
@@ -51,8 +52,8 @@ func TestSavedVectorsComeBackExactly(t *testing.T) {
 	for _, name := range []string{"v.bin", "v.txt", "v.vec.gz", "v.bin.zst"} {
 		for _, format := range []w2v.Format{w2v.FormatOf(name), w2v.GloVe} {
 			path := filepath.Join(t.TempDir(), name)
-			must(0, v.Save(path, format))(t)
-			if back := must(w2v.Load(path))(t); describe(back) != describe(v) {
+			must.Get(0, v.Save(path, format))(t)
+			if back := must.Get(w2v.Load(path))(t); describe(back) != describe(v) {
 				t.Errorf("%s as %s: got %s", name, format, describe(back))
 			}
 		}
@@ -88,15 +89,15 @@ func FuzzRead(f *testing.F) {
 
 func TestQuestionsAndScores(t *testing.T) {
 	const vectors = "man 1 0 0\nwoman 1 1 0\nKing 1 0 2\nqueen 1 1 2\nking 1 0.1 2\nnothing 0 0 0\n"
-	space := must(w2v.NewSpace(must(w2v.Read(strings.NewReader(vectors)))(t), 0, 0))(t)
-	if got := must(space.Analogy("MAN", "King", "woman", 9))(t); len(got) != 2 || got[0].Word != "queen" || got[1].Similarity != 0 {
+	space := must.Get(w2v.NewSpace(must.Get(w2v.Read(strings.NewReader(vectors)))(t), 0, 0))(t)
+	if got := must.Get(space.Analogy("MAN", "King", "woman", 9))(t); len(got) != 2 || got[0].Word != "queen" || got[1].Similarity != 0 {
 		t.Errorf("got %v", got)
 	}
 	for content, want := range map[string]string{
 		"Word 1,Word 2,Human\nman,woman,3\nking,queen,3\nman,king,1\nman,dog,2\n": "spearman 0.866, 3 of 4",
 		": royal\nman king woman queen\nman woman king nothing\na b c d\n":        "accuracy 0.500, 2 of 3",
 	} {
-		s := space.Evaluate(must(w2v.ReadBenchmark(fileOf(t, "set", content)))(t))
+		s := space.Evaluate(must.Get(w2v.ReadBenchmark(fileOf(t, "set", content)))(t))
 		if got := fmt.Sprintf("%s %.3f, %d of %d", s.Metric, *s.Value, s.Covered, s.Questions); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -107,8 +108,8 @@ func TestQuestionsAndScores(t *testing.T) {
 }
 
 func TestRealGloVe(t *testing.T) {
-	v := must(w2v.Load(realdata.Path(t, "vectors/glove.twitter.27B.25d.subset.txt.gz")))(t)
-	nearest := must(must(w2v.NewSpace(v, 0, 0))(t).Similar("monday", 5))(t)
+	v := must.Get(w2v.Load(realdata.Path(t, "vectors/glove.twitter.27B.25d.subset.txt.gz")))(t)
+	nearest := must.Get(must.Get(w2v.NewSpace(v, 0, 0))(t).Similar("monday", 5))(t)
 	if v.Words.Len() != 11925 || v.Dimension != 25 || !slices.ContainsFunc(nearest, func(n w2v.Neighbour) bool { return n.Word == "tuesday" }) {
 		t.Errorf("%d words of %d, and monday is near %v", v.Words.Len(), v.Dimension, nearest)
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/sample"
 	"github.com/valence-ml/valence/text/corpus"
 	"github.com/valence-ml/valence/w2v"
@@ -40,27 +41,17 @@ func Example() {
 	// Output: true
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return value
-	}
-}
-
 func fileOf(t *testing.T, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(0, os.WriteFile(path, []byte(content), 0o600))(t)
+	must.Get(0, os.WriteFile(path, []byte(content), 0o600))(t)
 	return path
 }
 
 func corpusOf(t *testing.T, content string) *corpus.Corpus {
 	t.Helper()
-	c := must(corpus.Read(t.Context(), []string{fileOf(t, "corpus.txt", content)}, corpus.Options{Pretokenized: true}))(t)
-	t.Cleanup(func() { must(0, c.Close())(t) })
+	c := must.Get(corpus.Read(t.Context(), []string{fileOf(t, "corpus.txt", content)}, corpus.Options{Pretokenized: true}))(t)
+	t.Cleanup(func() { must.Get(0, c.Close())(t) })
 	return c
 }
 
@@ -86,9 +77,9 @@ func small() w2v.Options {
 
 func checkTopics(t *testing.T, v *w2v.Vectors, names string) {
 	t.Helper()
-	space := must(w2v.NewSpace(v, 0, 0))(t)
+	space := must.Get(w2v.NewSpace(v, 0, 0))(t)
 	for _, topic := range names {
-		for _, neighbour := range must(space.Similar(string(topic)+"0", 9))(t) {
+		for _, neighbour := range must.Get(space.Similar(string(topic)+"0", 9))(t) {
 			if rune(neighbour.Word[0]) != topic {
 				t.Fatalf("%c0 is near %v", topic, neighbour)
 			}
@@ -110,7 +101,7 @@ func TestEveryModeLearnsTopicsAndRepeatsOnOneThread(t *testing.T) {
 			o := small()
 			change(&o)
 			o.Threads = 32
-			checkTopics(t, must(w2v.Train(t.Context(), text, o))(t), "abcdef")
+			checkTopics(t, must.Get(w2v.Train(t.Context(), text, o))(t), "abcdef")
 
 			var losses []float64
 			o.Threads, o.OnProgress = 1, func(p w2v.Progress) {
@@ -118,7 +109,7 @@ func TestEveryModeLearnsTopicsAndRepeatsOnOneThread(t *testing.T) {
 					losses = append(losses, p.Loss)
 				}
 			}
-			first, second := must(w2v.Train(t.Context(), text, o))(t), must(w2v.Train(t.Context(), text, o))(t)
+			first, second := must.Get(w2v.Train(t.Context(), text, o))(t), must.Get(w2v.Train(t.Context(), text, o))(t)
 			untrained := float64(max(o.Negative+1, 6)) * math.Ln2
 			if !slices.Equal(first.Data, second.Data) || len(losses) != 2*o.Epochs || !(0 < losses[4] && losses[4] < 0.8*untrained) {
 				t.Errorf("two runs differ, or the losses are %v", losses)
@@ -131,7 +122,7 @@ func TestEveryModeLearnsTopicsAndRepeatsOnOneThread(t *testing.T) {
 func TestACorpusOfOneLineIsTrainedOnWhole(t *testing.T) {
 	o, read := small(), int64(0)
 	o.Epochs, o.OnProgress = 1, func(p w2v.Progress) { read = p.Tokens }
-	vectors := must(w2v.Train(t.Context(), corpusOf(t, topics("ab", 50_000, "")+topics("yz", 50_000, "")), o))(t)
+	vectors := must.Get(w2v.Train(t.Context(), corpusOf(t, topics("ab", 50_000, "")+topics("yz", 50_000, "")), o))(t)
 	if checkTopics(t, vectors, "abyz"); read != 2_000_000 {
 		t.Errorf("read %d tokens", read)
 	}
@@ -150,7 +141,7 @@ func TestTheLossOfALongRunStaysTrue(t *testing.T) {
 			total, last = total+p.Loss*tokens*pairsForEach, p.Loss
 		}
 	}
-	must(w2v.Train(t.Context(), corpusOf(t, topics("abcdefghijklmnopqrstuvwxyz", tokens/20, "\n")), o))(t)
+	must.Get(w2v.Train(t.Context(), corpusOf(t, topics("abcdefghijklmnopqrstuvwxyz", tokens/20, "\n")), o))(t)
 	if total < 1<<27 || !(math.Abs(last-6*math.Ln2) < 0.1) {
 		t.Errorf("after a loss of %g in all, an epoch's is %v", total, last)
 	}
@@ -159,7 +150,7 @@ func TestTheLossOfALongRunStaysTrue(t *testing.T) {
 func TestTheVocabularyIsTheMostFrequentWords(t *testing.T) {
 	o := small()
 	o.MinCount, o.MaxWords = 2, 3
-	vectors := must(w2v.Train(t.Context(), corpusOf(t, "d d c c c once\nb b b a a a a e e"), o))(t)
+	vectors := must.Get(w2v.Train(t.Context(), corpusOf(t, "d d c c c once\nb b b a a a a e e"), o))(t)
 	if got := fmt.Sprint(vectors.Words.Word(0), vectors.Words.Word(1), vectors.Words.Word(2), vectors.Words.Len()); got != "abc3" {
 		t.Errorf("got %s", got)
 	}

@@ -10,21 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/sample"
 	"github.com/valence-ml/valence/train"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func longRun(t *testing.T) (arguments []string, out string) {
 	t.Helper()
 	files, err := sample.Write(t.TempDir())
-	check(t, err)
+	must.Succeed(t, err)
 	out = t.TempDir()
 	return []string{"train", "--recipe=../../train/testdata/small.toml", "--epochs=30", "--set=supervised.patience=0", "--train", files.Labelled, "--out", out}, out
 }
@@ -42,19 +36,19 @@ func TestAnInterruptSavesACheckpoint(t *testing.T) {
 	arguments, out := longRun(t)
 	command := exec.CommandContext(t.Context(), "valence", arguments...)
 	messages, err := command.StderrPipe()
-	check(t, err)
-	check(t, command.Start())
+	must.Succeed(t, err)
+	must.Succeed(t, command.Start())
 	lines := bufio.NewReader(messages)
 	for line := ""; !strings.Contains(line, "epoch"); {
 		line, err = lines.ReadString('\n')
-		check(t, err)
+		must.Succeed(t, err)
 	}
-	check(t, command.Process.Signal(os.Interrupt))
+	must.Succeed(t, command.Process.Signal(os.Interrupt))
 	if rest, _ := io.ReadAll(lines); command.Wait() == nil || !strings.Contains(string(rest), "--resume") {
 		t.Errorf("got %s", rest)
 	}
 	_, err = os.Stat(filepath.Join(out, train.CheckpointFile))
-	check(t, err)
+	must.Succeed(t, err)
 	succeed(t, "train", "--resume", "--out", out)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/valence-ml/valence/internal/atomicfile"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/report"
 	"github.com/valence-ml/valence/internal/sample"
 	"github.com/valence-ml/valence/train"
@@ -18,30 +19,23 @@ import (
 
 const hostile = `<script>document.title = "ran"</script><img src=x onerror=alert(1)>`
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // reportOnARun has a test set whose name and messages are markup. A message with both labels must be an error.
 func reportOnARun(t *testing.T) string {
 	t.Helper()
 	folder := t.TempDir()
 	files, err := sample.Write(folder)
-	check(t, err)
+	must.Succeed(t, err)
 	recipe, err := train.LoadRecipe("../../train/testdata/small.toml")
-	check(t, err)
+	must.Succeed(t, err)
 	test := filepath.Join(folder, "a&amp;b.tsv")
-	check(t, os.WriteFile(test, fmt.Appendf(nil, "positive\t%s %s\nnegative\t%[1]s %s\n", hostile, strings.Repeat("w", 300)), 0o600))
+	must.Succeed(t, os.WriteFile(test, fmt.Appendf(nil, "positive\t%s %s\nnegative\t%[1]s %s\n", hostile, strings.Repeat("w", 300)), 0o600))
 	recipe.Data.Distant, recipe.Data.Train, recipe.Data.Test, recipe.Data.Monitor = []string{files.Raw}, []string{files.Labelled}, []string{test}, []string{test}
 	_, err = train.Run(t.Context(), recipe, train.Options{Folder: folder})
-	check(t, err)
+	must.Succeed(t, err)
 	page, err := report.Of(t.Context(), folder, report.Options{Words: strings.Fields("love hate great awful"), OnWarning: func(w string) { t.Error(w) }})
-	check(t, err)
+	must.Succeed(t, err)
 	path := filepath.Join(folder, "report.html")
-	check(t, atomicfile.Write(path, page.Write))
+	must.Succeed(t, atomicfile.Write(path, page.Write))
 	return path
 }
 
@@ -68,7 +62,7 @@ func TestInABrowser(t *testing.T) {
 
 	path := reportOnARun(t)
 	for _, width := range []int64{1280, 360} {
-		check(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+path)))
+		must.Succeed(t, chromedp.Do(tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+path)))
 		seen, err := chromedp.Run(tab, chromedp.Evaluate[view](`
 			document.querySelectorAll("details").forEach(section => section.open = true);
 			({
@@ -76,7 +70,7 @@ func TestInABrowser(t *testing.T) {
 				broken: [...document.images].filter(image => !image.naturalWidth || !image.src.startsWith("data:")).length,
 				overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
 			})`))
-		check(t, err)
+		must.Succeed(t, err)
 		for _, want := range []string{hostile, "Errors on a&amp;b.tsv", "Learning curves", "Embeddings", "Gradient sizes", "Filter 24"} {
 			if !strings.Contains(seen.Text, want) {
 				t.Errorf("%d pixels wide, the page does not show %q", width, want)

@@ -6,26 +6,12 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/kernels/cuda"
 	"github.com/valence-ml/valence/kernels/cuda/internal/emulator"
 	"github.com/valence-ml/valence/kernels/cuda/internal/ptx"
 	"github.com/valence-ml/valence/kernels/kerneltest"
 )
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		check(tb, err)
-		return value
-	}
-}
 
 // oldest is the first architecture for each precision.
 var oldest = map[cuda.Precision]int{cuda.Float32: 70, cuda.TF32: 80}
@@ -36,7 +22,7 @@ func eachPrecision(t *testing.T, test func(*testing.T, *emulator.Driver, *cuda.B
 		t.Run(string(precision), func(t *testing.T) {
 			t.Parallel()
 			card := emulator.New(capability)
-			test(t, card, must(cuda.OpenOn(card, precision))(t))
+			test(t, card, must.Get(cuda.OpenOn(card, precision))(t))
 		})
 	}
 }
@@ -51,7 +37,7 @@ func realGPU(tb testing.TB, precision cuda.Precision) *cuda.Backend {
 	if errors.Is(err, cuda.ErrNoDriver) || len(devices) == 0 || devices[0].Capability < oldest[precision] {
 		tb.Skip("no GPU for this precision: ", err)
 	}
-	return must(cuda.OpenReal(precision))(tb)
+	return must.Get(cuda.OpenReal(precision))(tb)
 }
 
 func TestConformanceOnAGPU(t *testing.T) {
@@ -63,8 +49,8 @@ func TestConformanceOnAGPU(t *testing.T) {
 // ISA 8.0 is the newest that every driver for CUDA 12 can load.
 func TestThePTXLoadsOnEveryCUDA12Driver(t *testing.T) {
 	for precision, capability := range oldest {
-		module := must(ptx.Parse(string(must(fs.ReadFile(cuda.Embedded, "ptx/"+string(precision)+".ptx"))(t))))(t)
-		if version := must(strconv.ParseFloat(module.Version, 64))(t); !(version <= 8.0) || module.Target != capability {
+		module := must.Get(ptx.Parse(string(must.Get(fs.ReadFile(cuda.Embedded, "ptx/"+string(precision)+".ptx"))(t))))(t)
+		if version := must.Get(strconv.ParseFloat(module.Version, 64))(t); !(version <= 8.0) || module.Target != capability {
 			t.Errorf("%s is ISA %s for sm_%d", precision, module.Version, module.Target)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/kernels/cuda"
 	"github.com/valence-ml/valence/kernels/cuda/internal/driver"
 	"github.com/valence-ml/valence/kernels/cuda/internal/emulator"
@@ -21,8 +22,8 @@ func TestChoosingADevice(t *testing.T) {
 	// In this folder's PTX, every product is scaled wrongly.
 	miscompiled := t.TempDir()
 	for _, name := range []string{"float32.ptx", "tf32.ptx"} {
-		source := bytes.ReplaceAll(must(fs.ReadFile(cuda.Embedded, "ptx/"+name))(t), []byte("cvt.rna.tf32.f32"), []byte("abs.f32"))
-		check(t, os.WriteFile(filepath.Join(miscompiled, name), source, 0o600))
+		source := bytes.ReplaceAll(must.Get(fs.ReadFile(cuda.Embedded, "ptx/"+name))(t), []byte("cvt.rna.tf32.f32"), []byte("abs.f32"))
+		must.Succeed(t, os.WriteFile(filepath.Join(miscompiled, name), source, 0o600))
 	}
 	for _, c := range []struct {
 		request    tensor.Request
@@ -61,7 +62,7 @@ func TestChoosingADevice(t *testing.T) {
 
 // Many uploads fill the ring of slots several times over, and one is too large for it.
 func TestUploadsArriveWithoutWaits(t *testing.T) {
-	b := must(cuda.OpenOn(emulator.New(70), cuda.Float32))(t)
+	b := must.Get(cuda.OpenOn(emulator.New(70), cuda.Float32))(t)
 	for _, c := range []struct{ size, count int }{{3, 700}, {300_000, 25}, {1<<20 + 1, 1}} {
 		all, want := b.Alloc(c.size*c.count), []byte(nil)
 		for i := range c.count {
@@ -71,7 +72,7 @@ func TestUploadsArriveWithoutWaits(t *testing.T) {
 			clear(part)
 		}
 		got := make([]byte, len(want))
-		if check(t, b.Download(got, all)); !bytes.Equal(got, want) {
+		if must.Succeed(t, b.Download(got, all)); !bytes.Equal(got, want) {
 			t.Errorf("%d uploads of %d bytes came back changed", c.count, c.size)
 		}
 	}
@@ -80,10 +81,10 @@ func TestUploadsArriveWithoutWaits(t *testing.T) {
 func TestMemoryIsReusedAndGivenBack(t *testing.T) {
 	card := emulator.New(70)
 	card.Memory = 3 << 20 // a slot takes 2 MiB
-	b := must(cuda.OpenOn(card, cuda.Float32))(t)
+	b := must.Get(cuda.OpenOn(card, cuda.Float32))(t)
 	for _, size := range []int{400_000, 399_000, 500_000, 600_000} {
 		b.Free(b.Alloc(size))
-		check(t, b.Sync())
+		must.Succeed(t, b.Sync())
 	}
 	if usage := card.TakeUsage(); usage.Allocations != 4 {
 		t.Errorf("want a slot and three sizes, but got %+v", usage)
@@ -96,7 +97,7 @@ func TestMemoryIsReusedAndGivenBack(t *testing.T) {
 }
 
 func TestTimeCoversTheLaunchesAlone(t *testing.T) {
-	b := must(cuda.OpenOn(emulator.New(70), cuda.Float32))(t)
+	b := must.Get(cuda.OpenOn(emulator.New(70), cuda.Float32))(t)
 	x := b.Alloc(64)
 	// The emulator counts a millisecond for each launch.
 	if elapsed, err := b.Time(func() { b.Affine(x, x, 1, 1); b.Softmax(x, x, 16) }); elapsed != 2*time.Millisecond || err != nil {
@@ -117,14 +118,14 @@ func (absent) CopyToHost(dst []byte, _ uint64, _ driver.Stream) error           
 func BenchmarkHostStep(b *testing.B) {
 	card := emulator.New(90)
 	card.Multiprocessors = 132
-	c := newCourse(b, tensor.NewDevice(must(cuda.OpenOn(absent{card}, cuda.TF32))(b)), l3a(b, 100_000))
+	c := newCourse(b, tensor.NewDevice(must.Get(cuda.OpenOn(absent{card}, cuda.TF32))(b)), l3a(b, 100_000))
 	c.draw(1000)
 	for range 12 {
-		check(b, c.Step(&c.batch, c.labels))
+		must.Succeed(b, c.Step(&c.batch, c.labels))
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		check(b, c.Step(&c.batch, c.labels))
+		must.Succeed(b, c.Step(&c.batch, c.labels))
 	}
 	b.ReportMetric(1000*float64(b.N)/b.Elapsed().Seconds(), "messages/s")
 }

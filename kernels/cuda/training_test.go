@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/cuda"
 	"github.com/valence-ml/valence/kernels/cuda/internal/emulator"
@@ -31,7 +32,7 @@ var small = layers.Spec{
 
 func l3a(tb testing.TB, words int) layers.Spec {
 	tb.Helper()
-	return layers.Spec{Architecture: must(layers.Named("L3A"))(tb), Words: words, Dimension: 52, Classes: 3}
+	return layers.Spec{Architecture: must.Get(layers.Named("L3A"))(tb), Words: words, Dimension: 52, Classes: 3}
 }
 
 // A course is a trainer, with dropout, class weights and averaging, and the same batches on any device.
@@ -45,7 +46,7 @@ type course struct {
 
 func newCourse(tb testing.TB, device *tensor.Device, spec layers.Spec) *course {
 	tb.Helper()
-	c := &course{network: must(layers.New(device, spec, 1))(tb), random: rand.New(rand.NewPCG(1, 1))}
+	c := &course{network: must.Get(layers.New(device, spec, 1))(tb), random: rand.New(rand.NewPCG(1, 1))}
 	output := spec.Parameters()[len(c.network.Weights)-2]
 	output.Bound = 0.5 // at zero, the first step would give the other layers no gradient
 	tensor.Write(c.network.Weights[len(c.network.Weights)-2], output.Initial(c.random))
@@ -53,7 +54,7 @@ func newCourse(tb testing.TB, device *tensor.Device, spec layers.Spec) *course {
 		Epochs: 1, ReportsPerEpoch: 1, EmbeddingDropout: 0.2, PooledDropout: 0.2, Averaging: 0.9,
 		Optimiser: train.Optimiser{Rule: "sgd"}, Embeddings: train.Optimiser{Rule: "adadelta"},
 	}
-	c.Trainer = must(train.NewTrainer(c.network, phase, 1))(tb)
+	c.Trainer = must.Get(train.NewTrainer(c.network, phase, 1))(tb)
 	c.ClassWeights = []float64{2, 1, 1.5}
 	return c
 }
@@ -77,16 +78,16 @@ func (c *course) draw(messages int) {
 func (c *course) changes(tb testing.TB, messages, steps int) (changes [][]float64) {
 	tb.Helper()
 	for _, weights := range c.network.Weights {
-		changes = append(changes, must(tensor.Read[float64](weights))(tb))
+		changes = append(changes, must.Get(tensor.Read[float64](weights))(tb))
 	}
 	for range steps {
 		c.draw(messages)
-		check(tb, c.Step(&c.batch, c.labels))
+		must.Succeed(tb, c.Step(&c.batch, c.labels))
 	}
 	averaged := c.network.Blank()
-	check(tb, c.Snapshot(averaged))
+	must.Succeed(tb, c.Snapshot(averaged))
 	for i, weights := range averaged.Weights {
-		for j, after := range must(tensor.Read[float64](weights))(tb) {
+		for j, after := range must.Get(tensor.Read[float64](weights))(tb) {
 			changes[i][j] -= after
 		}
 	}
@@ -128,7 +129,7 @@ const tippedTies = 0.15
 // matchesCPU compares the changes and not the weights, most of which would agree if nothing ran.
 func matchesCPU(t *testing.T, b kernels.Backend, spec layers.Spec, messages, steps int, toleranceTF32 float64) {
 	t.Helper()
-	host, tolerance := must(tensor.Open("cpu", 1))(t), 1e-3
+	host, tolerance := must.Get(tensor.Open("cpu", 1))(t), 1e-3
 	if b.Traits().TF32 {
 		host, tolerance = tensor.NewDevice(rounding{host.Backend()}), toleranceTF32
 	}
@@ -175,11 +176,11 @@ func TestTrainingOnAGPUMatchesTheCPUAndRepeats(t *testing.T) {
 
 func TestASteadyStepIsOneCopyAndOneGraph(t *testing.T) {
 	card := emulator.New(80)
-	c := newCourse(t, tensor.NewDevice(must(cuda.OpenOn(card, cuda.TF32))(t)), small)
+	c := newCourse(t, tensor.NewDevice(must.Get(cuda.OpenOn(card, cuda.TF32))(t)), small)
 	steps := func(n int) emulator.Usage {
 		for range n {
 			c.draw(4)
-			check(t, c.Step(&c.batch, c.labels))
+			must.Succeed(t, c.Step(&c.batch, c.labels))
 		}
 		return card.TakeUsage()
 	}
@@ -198,8 +199,8 @@ func TestKernelsUseMemoryWell(t *testing.T) {
 		c := newCourse(t, tensor.NewDevice(b), l3a(t, 500))
 		for _, card.Profile = range []bool{false, false, true} {
 			c.draw(8)
-			check(t, c.Step(&c.batch, c.labels))
-			check(t, b.Sync())
+			must.Succeed(t, c.Step(&c.batch, c.labels))
+			must.Succeed(t, b.Sync())
 		}
 		usage := card.TakeUsage()
 		t.Log(len(usage.Order), "launches:", usage.Order)
@@ -216,9 +217,9 @@ func TestKernelsUseMemoryWell(t *testing.T) {
 // tinyRun is small enough for the interpreter, self-test and all.
 func tinyRun(t *testing.T) train.Recipe {
 	t.Helper()
-	recipe, data := must(train.LoadRecipe())(t), filepath.Join(t.TempDir(), "data.tsv")
-	check(t, os.WriteFile(data, []byte(strings.Repeat("positive\ta good day\nnegative\ta bad day\n", 10)), 0o600))
-	check(t, recipe.Override("test", fmt.Appendf(nil, `
+	recipe, data := must.Get(train.LoadRecipe())(t), filepath.Join(t.TempDir(), "data.tsv")
+	must.Succeed(t, os.WriteFile(data, []byte(strings.Repeat("positive\ta good day\nnegative\ta bad day\n", 10)), 0o600))
+	must.Succeed(t, recipe.Override("test", fmt.Appendf(nil, `
 		data.train = [%q]
 		network.layers = [{filters = 8, width = 2}]
 		w2v.dimension = 4
@@ -257,23 +258,23 @@ func TestRunsAndModelsMoveBetweenDevices(t *testing.T) {
 		}
 	}
 
-	checkpoint := must(os.ReadFile(filepath.Join(folder, train.CheckpointFile)))(t)
+	checkpoint := must.Get(os.ReadFile(filepath.Join(folder, train.CheckpointFile)))(t)
 	full := emulator.New(90)
 	full.Memory = 3 << 20 // enough for the self-test and the weights, but not for a second slot
 	cuda.UseDriver(t, full, nil)
 	if err := run("cuda", folder, -1); !errors.Is(err, cuda.ErrOutOfMemory) || !strings.Contains(err.Error(), "the checkpoint is kept") {
 		t.Errorf("on a full card, got %v", err)
 	}
-	if !slices.Equal(checkpoint, must(os.ReadFile(filepath.Join(folder, train.CheckpointFile)))(t)) {
+	if !slices.Equal(checkpoint, must.Get(os.ReadFile(filepath.Join(folder, train.CheckpointFile)))(t)) {
 		t.Error("running out of memory changed the checkpoint")
 	}
 
 	cuda.UseDriver(t, card, nil)
 	onCPU := t.TempDir()
-	check(t, errors.Join(run("cuda:0", folder, -1), run("cpu", onCPU, -1)))
-	want := must(must(valence.Load(onCPU))(t).Predict("good day"))(t)
+	must.Succeed(t, errors.Join(run("cuda:0", folder, -1), run("cpu", onCPU, -1)))
+	want := must.Get(must.Get(valence.Load(onCPU))(t).Predict("good day"))(t)
 	for _, device := range []string{"cpu", "cuda"} {
-		got := must(must(valence.LoadOn(must(tensor.Open(device, 0))(t), folder))(t).Predict("good day"))(t)
+		got := must.Get(must.Get(valence.LoadOn(must.Get(tensor.Open(device, 0))(t), folder))(t).Predict("good day"))(t)
 		if got.Label != "positive" || !(math.Abs(float64(got.Confidence-want.Confidence)) < 1e-3) {
 			t.Errorf("on %s, got %v; a run on the CPU alone gives %v", device, got, want)
 		}

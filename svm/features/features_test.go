@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/sample"
 	"github.com/valence-ml/valence/svm"
 	"github.com/valence-ml/valence/text"
@@ -25,16 +26,6 @@ func Example() {
 	table.Classifier(model).Score(scores, text.Tokenizer{}, "Not a sad day at all")
 	fmt.Println(scores[1] > scores[0])
 	// Output: true
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
 }
 
 func scan(e Extractor, message string, only ...Group) *scanner {
@@ -104,7 +95,7 @@ func TestTheThesisClassWeights(t *testing.T) {
 	for scheme, want := range map[Weighting]string{
 		Inverse: "map[0:0.5818 1:0.2119 2:0.2062]", SwissChocolate: "map[0:4.3775 1:1.5946 2:1.5518]", Unweighted: "map[0:1.0000 1:1.0000 2:1.0000]",
 	} {
-		w := must(scheme.Weights(labels))(t)
+		w := must.Get(scheme.Weights(labels))(t)
 		if got := fmt.Sprintf("map[0:%.4f 1:%.4f 2:%.4f]", w[0], w[1], w[2]); got != want {
 			t.Errorf("%s: got %s", scheme, got)
 		}
@@ -112,9 +103,9 @@ func TestTheThesisClassWeights(t *testing.T) {
 }
 
 func TestBuiltLexiconsAndThePrunedClassifier(t *testing.T) {
-	files, builder := must(sample.Write(t.TempDir()))(t), Builder{MinCount: 3}
-	drawn := must(DrawSample(t.Context(), []string{files.Raw}, datafile.Options{}, 1500, 1))(t)
-	pmi, weights := must(builder.PMI(t.Context(), drawn))(t), must(builder.SVM(t.Context(), drawn))(t)
+	files, builder := must.Get(sample.Write(t.TempDir()))(t), Builder{MinCount: 3}
+	drawn := must.Get(DrawSample(t.Context(), []string{files.Raw}, datafile.Options{}, 1500, 1))(t)
+	pmi, weights := must.Get(builder.PMI(t.Context(), drawn))(t), must.Get(builder.SVM(t.Context(), drawn))(t)
 	for term, class := range map[string]int{"awful": 0, "not great_NEG": 0, "opens": 1, "great": 2, "awful_NEG": 2} {
 		scores, score := weights.Lookup([]byte(term)), pmi.Lookup([]byte(term))
 		if scores == nil || scores[class] != slices.Max(scores) || class != 1 && !(score[0]*float32(class-1) > 0.5) {
@@ -127,7 +118,7 @@ func TestBuiltLexiconsAndThePrunedClassifier(t *testing.T) {
 
 	var messages []string
 	var labels []int
-	for _, record := range must(datafile.ReadLabelled(files.Labelled, datafile.Options{}))(t)[:300] {
+	for _, record := range must.Get(datafile.ReadLabelled(files.Labelled, datafile.Options{}))(t)[:300] {
 		messages, labels = append(messages, record.Text), append(labels, 2-slices.Index(sampleClasses, record.Label))
 	}
 	for i := 0; i < len(messages); i += 20 { // which only an n-gram can explain
@@ -135,11 +126,11 @@ func TestBuiltLexiconsAndThePrunedClassifier(t *testing.T) {
 	}
 	e := &Extractor{
 		Lexicons: []*lexicon.Lexicon{lexiconOf(map[string]float32{"zebra": 1}), pmi, weights},
-		Vectors:  must(w2v.Read(strings.NewReader("good 30 0\nlove 50 9\nbad -30 4\nhate -50 0\n")))(t),
+		Vectors:  must.Get(w2v.Read(strings.NewReader("good 30 0\nlove 50 9\nbad -30 4\nhate -50 0\n")))(t),
 	}
-	table := must(e.Tabulate(t.Context(), text.Tokenizer{}, messages, labels, true, 3))(t)
+	table := must.Get(e.Tabulate(t.Context(), text.Tokenizer{}, messages, labels, true, 3))(t)
 	model, _, err := svm.Train(t.Context(), &table.Problem, svm.Options{Solver: svm.L1SquaredHinge, C: 10, Bias: 2})
-	c := table.Classifier(must(model, err)(t))
+	c := table.Classifier(must.Get(model, err)(t))
 	if len(c.Lexicons) != 2 || c.Vectors == nil || len(c.Keys) == 0 || len(c.Keys) > table.X.Columns()/20 {
 		t.Fatalf("it keeps %d lexicons and %d of %d features", len(c.Lexicons), len(c.Keys), table.X.Columns())
 	}

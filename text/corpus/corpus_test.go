@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/text/corpus"
 )
 
@@ -52,5 +53,18 @@ func TestEveryMessageComesBackInOrder(t *testing.T) {
 	err = c.Close()
 	if left, _ := os.ReadDir(folder); err != nil || len(left) > 0 {
 		t.Errorf("Close gave %v and left %v", err, left)
+	}
+}
+
+func TestReadingRemovesWhatAKilledProcessLeftAndNothingElse(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "run [1]")
+	must.Succeed(t, os.Mkdir(folder, 0o700))
+	for _, name := range []string{".valence-corpus-123.ids", "valence-corpus-2016.txt"} {
+		must.Succeed(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
+	}
+	c := must.Get(corpus.Read(t.Context(), []string{"testdata/raw.txt"}, corpus.Options{Folder: folder}))(t)
+	must.Succeed(t, c.Close())
+	if left := must.Get(os.ReadDir(folder))(t); len(left) != 1 || left[0].Name() != "valence-corpus-2016.txt" {
+		t.Errorf("the folder has %v", left)
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/edsrzf/mmap-go"
@@ -30,13 +32,24 @@ type column struct {
 	mapped mmap.MMap
 }
 
+const temporaryNames = ".valence-corpus-*.ids"
+
 func (c *column) create(folder string) (err error) {
-	if c.file, err = os.CreateTemp(folder, "valence-corpus-*"); err != nil {
+	if c.file, err = os.CreateTemp(folder, temporaryNames); err != nil {
 		return err
 	}
-	_ = os.Remove(c.file.Name()) // so that a killed process leaves nothing; on Windows, close does it
+	unlinkTemporaries(filepath.Dir(c.file.Name()))
 	c.writer = bufio.NewWriterSize(c.file, 1<<20)
 	return nil
+}
+
+// unlinkTemporaries takes the name from a new file, and from any whose process was killed before it could.
+// No process is harmed: an open file outlives its name, and Windows refuses to remove one.
+func unlinkTemporaries(folder string) {
+	names, _ := fs.Glob(os.DirFS(folder), temporaryNames) // the pattern is well formed
+	for _, name := range names {
+		_ = os.Remove(filepath.Join(folder, name))
+	}
 }
 
 func (c *column) seal(size int) (err error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/realdata"
 	"github.com/valence-ml/valence/text/pos"
 )
@@ -18,19 +19,9 @@ func Example() {
 	// Output: [@ O V D A N E]
 }
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func ark(t *testing.T, name string) []pos.Sentence {
 	t.Helper()
-	return must(pos.ReadSentences(realdata.Path(t, "pos/ark/"+name)))(t)
+	return must.Get(pos.ReadSentences(realdata.Path(t, "pos/ark/"+name)))(t)
 }
 
 func scores(t *testing.T, tagger *pos.Tagger, set string, least float64) {
@@ -45,19 +36,19 @@ func TestBuiltinOnDaily547(t *testing.T) { scores(t, pos.Builtin(), "daily547.co
 
 func TestClustersOnDaily547(t *testing.T) {
 	t.Parallel()
-	clusters := must(pos.ReadClusters(realdata.Path(t, "pos/ark/50mpaths2.txt.gz")))(t)
-	scores(t, must(pos.Train(t.Context(), ark(t, "oct27.conll"), clusters))(t), "daily547.conll", 92)
+	clusters := must.Get(pos.ReadClusters(realdata.Path(t, "pos/ark/50mpaths2.txt.gz")))(t)
+	scores(t, must.Get(pos.Train(t.Context(), ark(t, "oct27.conll"), clusters))(t), "daily547.conll", 92)
 }
 
 func TestTrainingGivesTheBuiltinTagger(t *testing.T) {
 	t.Parallel()
-	stored := must(must(pos.Train(t.Context(), ark(t, "oct27.conll"), nil))(t).MarshalBinary())(t)
+	stored := must.Get(must.Get(pos.Train(t.Context(), ark(t, "oct27.conll"), nil))(t).MarshalBinary())(t)
 	if *retrain {
-		must(0, os.WriteFile("oct27.bin", stored, 0o600))(t)
+		must.Get(0, os.WriteFile("oct27.bin", stored, 0o600))(t)
 		return
 	}
 	var trained pos.Tagger
-	must(0, trained.UnmarshalBinary(stored))(t)
+	must.Get(0, trained.UnmarshalBinary(stored))(t)
 	sentences := ark(t, "daily547.conll")
 	for i, s := range sentences {
 		sentences[i].Tags = pos.Builtin().Tag(s.Tokens)
