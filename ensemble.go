@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/valence-ml/valence/internal/safetensors"
+	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 )
@@ -72,7 +73,7 @@ func (e ensembleClassifier) score(scores []float32, _ text.Tokenizer, messages [
 // Combine returns the stack's scores for all the members' opinions of a message.
 func (e Ensemble) Combine(opinions []float32) []float32 {
 	scores := slices.Clone(e.Stack[len(e.Stack)-len(e.Members[0].labels):])
-	addRows(scores, opinions, e.Stack)
+	simd.AddRows(scores, opinions, e.Stack)
 	return scores
 }
 
@@ -94,16 +95,9 @@ func (m *Model) addOpinions(opinions [][]float32, scores []float32) {
 	for i, earlier := range opinions {
 		own := scores[i*classes:][:classes]
 		if c, ok := m.classifier.(svmClassifier); ok {
-			addRows(own, earlier, c.InputWeights)
+			simd.AddRows(own, earlier, c.InputWeights)
 		}
 		opinions[i] = slices.Concat(earlier, own)
-	}
-}
-
-// addRows adds a multiple of each row to sum, for as many as there are both factors and rows.
-func addRows(sum, factors, rows []float32) {
-	for i, weight := range rows[:min(len(rows), len(factors)*len(sum))] {
-		sum[i%len(sum)] += factors[i/len(sum)] * weight
 	}
 }
 

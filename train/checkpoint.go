@@ -55,19 +55,35 @@ type checkpoint struct {
 	position
 }
 
+// readCheckpoint refuses one that was made from other data. A run of parts has no stages.
+func (r *run) readCheckpoint(fingerprint string, stages []*stage) (c *checkpoint, err error) {
+	c = new(checkpoint)
+	if c.file, err = safetensors.Open(r.folder.path(CheckpointFile), checkpointFormat); err != nil {
+		return nil, r.folder.cannotResume(err)
+	}
+	err = c.file.JSON("position", &c.position)
+	if err == nil && (c.Fingerprint != fingerprint || stages != nil && !slices.ContainsFunc(stages, c.isIn)) {
+		err = errors.New("its training data or its word vectors have changed")
+	}
+	if err != nil {
+		return nil, errors.Join(r.folder.cannotResume(err), c.close())
+	}
+	return c, nil
+}
+
+func (r *run) saveCheckpoint(w *safetensors.Writer, at position) error {
+	if err := w.SetJSON("position", at); err != nil {
+		return err
+	}
+	return w.Save(r.folder.path(CheckpointFile))
+}
+
 // openCheckpoint also rewinds the log to it.
 func (r *run) openCheckpoint(fingerprint string, stages []*stage) (c *checkpoint, err error) {
 	c = new(checkpoint)
 	if r.folder.has(CheckpointFile) {
-		if c.file, err = safetensors.Open(r.folder.path(CheckpointFile), checkpointFormat); err != nil {
-			return nil, r.folder.cannotResume(err)
-		}
-		err = c.file.JSON("position", &c.position)
-		if err == nil && (c.Fingerprint != fingerprint || !slices.ContainsFunc(stages, c.isIn)) {
-			err = errors.New("its training data or its word vectors have changed")
-		}
-		if err != nil {
-			return nil, errors.Join(r.folder.cannotResume(err), c.close())
+		if c, err = r.readCheckpoint(fingerprint, stages); err != nil {
+			return nil, err
 		}
 		r.note("Resuming after step %d of the %s phase.", c.Step, c.Phase)
 	}
@@ -115,10 +131,7 @@ func (d *descent) save() error {
 	d.LossSum, d.LossSteps = d.trainer.lossSum, d.trainer.lossRead
 	w := safetensors.NewWriter(checkpointFormat)
 	d.state(w.Add)
-	err := w.SetJSON("position", d.position)
-	if err == nil {
-		err = w.Save(d.run.folder.path(CheckpointFile))
-	}
+	err := d.run.saveCheckpoint(w, d.position)
 	d.lastSave = time.Now()
 	return err
 }

@@ -104,6 +104,21 @@ func (o Options) check(r Recipe) error {
 
 // checkData reports data that is missing, or that does not suit the settings.
 func (r Recipe) checkData() error {
+	if err := r.checkSuitability(); err != nil {
+		return err
+	}
+	if r.Kind == ensembleKind {
+		members, _ := r.members() // Validate reports their faults
+		for i, member := range members {
+			if err := member.checkSuitability(); err != nil {
+				return fmt.Errorf("member %d: %w", i+1, err)
+			}
+		}
+	}
+	return r.Data.checkPaths()
+}
+
+func (r Recipe) checkSuitability() error {
 	d, usesFolds := r.Data, r.CrossValidate || r.Kind == ensembleKind && r.Ensemble.Stack
 	switch {
 	case len(d.Train) == 0 && (len(d.Distant) == 0 || r.Distant.Epochs == 0):
@@ -121,6 +136,10 @@ func (r Recipe) checkData() error {
 	case len(d.Dev) == 0 && d.DevShare == 0 && r.Kind == svmKind && len(r.SVM.Choices) > 0:
 		return errors.New("svm.c_choices needs development data; give --dev, or set data.dev_share")
 	}
+	return nil
+}
+
+func (d *Data) checkPaths() error {
 	var missing []error
 	paths := d.Paths()
 	for _, path := range paths {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/reservoir"
 	"github.com/valence-ml/valence/text/datafile"
 )
 
@@ -39,22 +40,18 @@ func (r *run) prepareLesson(ctx context.Context) (*lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	random, most := rand.New(rand.NewPCG(r.seed(), 2)), r.Distillation.MaxMessages
-	l, seen := new(lesson), 0
+	random := rand.New(rand.NewPCG(r.seed(), 2))
+	unlabelled := reservoir.Sample[string]{Most: r.Distillation.MaxMessages, Random: random}
 	for _, path := range r.Data.Unlabelled {
 		err := datafile.Each(path, r.Data.Options, func(record datafile.Record) error {
-			if seen++; len(l.texts) < most {
-				l.texts = append(l.texts, clipped(record.Text))
-			} else if i := random.IntN(seen); i < most {
-				l.texts[i] = clipped(record.Text)
-			}
+			unlabelled.Offer(func() string { return clipped(record.Text) })
 			return ctx.Err()
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	l.texts = append(l.texts, r.train.Texts...)
+	l := &lesson{texts: append(unlabelled.Items, r.train.Texts...)}
 	for range r.Distillation.Spliced {
 		first, second := strings.Fields(r.train.Texts[random.IntN(len(r.train.Texts))]), strings.Fields(r.train.Texts[random.IntN(len(r.train.Texts))])
 		l.texts = append(l.texts, clipped(strings.Join(append(first[:random.IntN(len(first)+1)], second[random.IntN(len(second)+1):]...), " ")))

@@ -57,7 +57,7 @@ func (r Recipe) With(name string, keys map[string]any) (changed Recipe, _ error)
 }
 
 func (r *run) trainEnsemble(ctx context.Context) (*valence.Model, error) {
-	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
+	if err := r.beginParts(ctx); err != nil {
 		return nil, err
 	}
 	recipes, _ := r.members() // checked with the recipe

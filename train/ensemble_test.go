@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -126,5 +127,33 @@ func TestFileBiasesStillLearn(t *testing.T) {
 		if score := runIn(t, t.TempDir(), recipe).Scores[0]; !(score.Accuracy > 90) {
 			t.Errorf("%s: accuracy is %v", recipe.Kind, score.Accuracy)
 		}
+	}
+}
+
+func TestARunOfPartsGuardsItsFolder(t *testing.T) {
+	for name, keys := range map[string]string{"ensemble": "kind = 'ensemble'\nensemble.members = [{}, { kind = 'svm' }]", "folds": "cross_validate = true\ndata.folds = 2"} {
+		t.Run(name, func(t *testing.T) {
+			recipe, folder := with(t, smallRecipe(t), keys), t.TempDir()
+			ctx, cancel := context.WithCancel(t.Context())
+			if _, err := train.Run(ctx, recipe, train.Options{Folder: folder, Threads: 1, Observer: &watcher{left: 50, cancel: cancel}}); !errors.Is(err, context.Canceled) {
+				t.Fatalf("got %v, want an interrupted run", err)
+			}
+			before, empty := contentOf(t, folder, train.CheckpointFile), filepath.Join(t.TempDir(), "empty.txt")
+			must.Succeed(t, os.WriteFile(empty, nil, 0o600))
+			recipe.Data.Distant = append(recipe.Data.Distant, empty)
+			for want, options := range map[string]train.Options{"have changed": {Folder: folder, Resume: true}, "empty.txt": {Folder: folder, Overwrite: true}} {
+				_, err := train.Run(t.Context(), recipe, options)
+				if !strings.Contains(fmt.Sprint(err), want) || !bytes.Equal(before, contentOf(t, folder, train.CheckpointFile)) {
+					t.Errorf("got %v, want %q and the run untouched", err, want)
+				}
+			}
+		})
+	}
+}
+
+func TestAMemberMustSuitTheData(t *testing.T) {
+	recipe := with(t, supervisedRecipe(t), "kind = 'ensemble'\ndata.init = 'builtin'\nensemble.members = [{}, { kind = 'svm' }]")
+	if _, err := train.Run(t.Context(), recipe, train.Options{Folder: t.TempDir()}); !strings.Contains(fmt.Sprint(err), "member 2: an SVM cannot start") {
+		t.Errorf("got %v", err)
 	}
 }

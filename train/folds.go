@@ -68,7 +68,7 @@ type outOfFold struct {
 // crossValidate scores the recipe on each fold, and on all of them together.
 func (r *run) crossValidate(ctx context.Context) (*Result, error) {
 	result, lines, all := new(Result), make([]outOfFold, len(r.train.Texts)), make([]valence.Prediction, len(r.train.Texts))
-	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
+	if err := r.beginParts(ctx); err != nil {
 		return nil, err
 	}
 	err := r.eachFold(ctx, "the recipe", r.Recipe, r.labelledData, func(f fold, model *valence.Model) error {

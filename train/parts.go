@@ -2,9 +2,7 @@ package train
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/internal/atomicfile"
+	"github.com/valence-ml/valence/internal/safetensors"
 )
 
 // A part is a run within a run: word vectors, a distant phase, an ensemble's member or a fold. Its
@@ -30,7 +29,7 @@ func (r *run) part(ctx context.Context, name string, recipe Recipe, data labelle
 	options := r.Options
 	options.Folder = filepath.Join(r.Shared, folderName)
 	options.Resume, options.Overwrite, options.FeatureFile = true, false, ""
-	p := &run{Recipe: recipe, Options: options, labelledData: data, folder: folder{dir: options.Folder}}
+	p := &run{Recipe: recipe, Options: options, labelledData: data, folder: folder{dir: options.Folder}, isPart: true}
 	if p.finished() {
 		return p.Folder, nil
 	}
@@ -53,57 +52,29 @@ func (r *run) partModel(ctx context.Context, name string, recipe Recipe, data la
 	return r.loadOnCPU(filepath.Join(folder, valence.FileName))
 }
 
-func partName(recipe Recipe, data labelledData) (string, error) {
-	recipe = recipe.essentials()
-	described, err := recipe.settings()
-	d := recipe.Data
-	for role, paths := range [][]string{d.Corpus, d.Distant, d.Unlabelled, d.Lexicons, {d.Vectors}, {d.Init}, {d.Teacher}, d.Drills} {
-		for _, path := range paths {
-			if path == "-" {
-				return "", errors.New("the parts of a run cannot share standard input; save it to a file")
-			}
-			described = fmt.Appendln(described, role, identity(path))
+// beginParts starts a run that is made of parts. Like any other, it reads all its files
+// before it changes the folder, and resumes only on the data that it began with.
+func (r *run) beginParts(ctx context.Context) error {
+	name, err := partName(r.Recipe, r.labelledData)
+	if err != nil {
+		return err
+	}
+	if r.Resume && r.folder.has(CheckpointFile) {
+		c, err := r.readCheckpoint(name, nil)
+		if err != nil {
+			return err
+		}
+		return errors.Join(c.close(), r.folder.begin(r.Recipe, false))
+	}
+	if !r.isPart {
+		if err := r.checkInputs(ctx); err != nil {
+			return err
 		}
 	}
-	for _, set := range append([]*Set{data.train, data.dev}, data.monitor...) {
-		described = fmt.Appendf(described, "%q%q%v", set.Texts, set.Labels, set.opinions)
+	if err := r.folder.begin(r.Recipe, r.Overwrite); err != nil {
+		return err
 	}
-	return nameOf(recipe.Kind, described), err
-}
-
-func nameOf(kind string, described []byte) string {
-	digest := sha256.Sum256(described)
-	return fmt.Sprintf("%s-%x", kind, digest[:8])
-}
-
-// identity stands for the contents of a file, or of a run folder's model, which may be too large to read twice.
-func identity(path string) string {
-	for _, file := range []string{filepath.Join(path, valence.FileName), path} {
-		if info, err := os.Stat(file); err == nil && path != "" {
-			return fmt.Sprint(filepath.Base(path), info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return path
-}
-
-// essentials is the recipe less what its kind of model does not use.
-func (r Recipe) essentials() Recipe {
-	if r.Weight = 0; r.Kind == ensembleKind {
-		return r
-	}
-	r.Ensemble, r.Data.Folds, r.Data.FoldByFile, r.Data.DevShare = Ensemble{}, 0, false, 0
-	if !r.usesLexicons() {
-		r.Data.Lexicons = nil
-	}
-	if r.Data.Teacher == "" {
-		r.Distillation, r.Data.Unlabelled, r.Data.Drills = Distillation{}, nil, nil
-	}
-	if r.Kind == svmKind {
-		r.Network, r.Distant, r.Supervised = Network{}, Distant{}, Supervised{SelectBy: r.Supervised.SelectBy}
-	} else {
-		r.SVM = SVM{}
-	}
-	return r
+	return r.saveCheckpoint(safetensors.NewWriter(checkpointFormat), position{Fingerprint: name})
 }
 
 func (r Recipe) usesLexicons() bool {

@@ -2,7 +2,6 @@ package train
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -65,16 +64,4 @@ func ShortNames(scores []SetScore) (names []string) {
 		names = append(names, name)
 	}
 	return names
-}
-
-// Digest is a name that changes with any of the recipe's settings or files.
-func (r Recipe) Digest() (string, error) {
-	described, err := r.settings()
-	for _, path := range r.Data.Paths() {
-		described = fmt.Appendln(described, identity(path))
-	}
-	for _, list := range r.Data.lists() {
-		described = fmt.Appendln(described, len(*list))
-	}
-	return nameOf("run", described), err
 }

@@ -54,6 +54,7 @@ type run struct {
 	folder folder
 	device *tensor.Device
 
+	isPart    bool
 	borrowed  string         // the folder of the distant phase, if that is a part
 	raw, weak *corpus.Corpus // for the embeddings and for the distant phase; nil if not needed
 }

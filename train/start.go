@@ -1,10 +1,12 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"github.com/valence-ml/valence"
@@ -12,6 +14,7 @@ import (
 	"github.com/valence-ml/valence/tensor"
 	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/text/corpus"
+	"github.com/valence-ml/valence/text/datafile"
 	"github.com/valence-ml/valence/text/lexicon"
 	"github.com/valence-ml/valence/w2v"
 )
@@ -57,6 +60,30 @@ func (r *run) readInputs(ctx context.Context) (s start, err error) {
 		s.lesson, err = r.prepareLesson(ctx)
 	}
 	return s, err
+}
+
+// checkInputs finds what is wrong with the files that a run's parts will read, without the work of tokenising them.
+func (r *run) checkInputs(ctx context.Context) error {
+	d := r.Data
+	_, err := readLexicons(d.Lexicons)
+	d.SplitLong = true
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Corpus, d.Distant, d.Unlabelled, d.Drills)))) {
+		fault := error(&datafile.Error{File: path, Err: datafile.ErrEmpty})
+		failure := datafile.Each(path, d.Options, func(datafile.Record) error {
+			fault = nil
+			return ctx.Err()
+		})
+		err = errors.Join(err, cmp.Or(failure, fault))
+	}
+	if d.Vectors != "" && err == nil {
+		_, err = w2v.Load(d.Vectors)
+	}
+	for _, path := range []string{d.Init, d.Teacher} {
+		if path != "" && err == nil {
+			_, err = r.loadOnCPU(path)
+		}
+	}
+	return err
 }
 
 func readLexicons(paths []string) ([]*lexicon.Lexicon, error) {

@@ -27,6 +27,16 @@ func (s Set) SumRows(y, x Matrix, width int, starts, members []int32, init []flo
 	}
 }
 
+// AddRows adds a multiple of each row to sum, for as many as there are both factors and rows.
+// It has only this form, since it is for rows of a few classes.
+func AddRows(sum, factors, rows []float32) {
+	for i, factor := range factors[:min(len(factors), len(rows)/len(sum))] {
+		if factor != 0 {
+			addScaled(sum, factor, rows[i*len(sum):])
+		}
+	}
+}
+
 // SumDiagonals sets each y[t] to init plus, for each k below width, as many floats of x[t+k] from k·step on.
 // That is a convolution, if x holds each position's products with every tap. The caller vouches for the rows of x.
 func (s Set) SumDiagonals(y Matrix, x [][]float32, step, width int, init []float32) {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/valence-ml/valence/internal/reservoir"
 	"github.com/valence-ml/valence/svm"
 	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/text/datafile"
@@ -30,19 +31,15 @@ type Sample [3][]string
 // keeps a seeded random choice of up to so many in each class.
 func DrawSample(ctx context.Context, paths []string, options datafile.Options, most int, seed uint64) (sample Sample, _ error) {
 	random, classOf := rand.New(rand.NewPCG(seed, 0)), map[text.Polarity]int{text.Negative: negativeClass, text.Unlabelled: neutralClass, text.Positive: positiveClass}
-	var seen [3]int
+	empty := reservoir.Sample[string]{Most: most, Random: random}
+	drawn := [len(sample)]reservoir.Sample[string]{empty, empty, empty}
 	var tokens text.Tokens
 	for _, path := range paths {
 		err := datafile.Each(path, options, func(record datafile.Record) error {
 			text.Tokenizer{}.Scan(&tokens, record.Text)
 			class, usable := classOf[tokens.StripLabel(record.Label)]
-			if !usable || tokens.Len() == 0 {
-				return ctx.Err()
-			}
-			if seen[class]++; len(sample[class]) < most {
-				sample[class] = append(sample[class], string(tokens.AppendRaw(nil)))
-			} else if i := random.IntN(seen[class]); i < most {
-				sample[class][i] = string(tokens.AppendRaw(nil))
+			if usable && tokens.Len() > 0 {
+				drawn[class].Offer(func() string { return string(tokens.AppendRaw(nil)) })
 			}
 			return ctx.Err()
 		})
@@ -50,8 +47,11 @@ func DrawSample(ctx context.Context, paths []string, options datafile.Options, m
 			return sample, err
 		}
 	}
-	if seen[negativeClass] == 0 || seen[positiveClass] == 0 {
-		return sample, fmt.Errorf("the files have %d negative and %d positive messages, and a lexicon needs both", seen[negativeClass], seen[positiveClass])
+	for class := range sample {
+		sample[class] = drawn[class].Items
+	}
+	if negative, positive := len(sample[negativeClass]), len(sample[positiveClass]); min(negative, positive) == 0 {
+		return sample, fmt.Errorf("the files gave %d negative and %d positive messages, and a lexicon needs both", negative, positive)
 	}
 	return sample, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/svm"
 	"github.com/valence-ml/valence/text"
 	"github.com/valence-ml/valence/w2v"
@@ -60,19 +61,11 @@ func (t *Table) Classifier(m *svm.Model) *Classifier {
 func (c *Classifier) projectVectors(v *w2v.Vectors, weights []float32) {
 	c.Vectors = &w2v.Vectors{Words: v.Words, Dimension: c.Classes, Data: make([]float32, v.Words.Len()*c.Classes)}
 	for id := range int32(v.Words.Len()) {
-		addRows(c.Vectors.Row(id), v.Row(id), weights)
+		simd.AddRows(c.Vectors.Row(id), v.Row(id), weights)
 	}
 	for class := range c.Classes {
 		c.NumberWeights = append(c.NumberWeights, make([]float32, c.Classes)...)
 		c.NumberWeights[len(c.NumberWeights)-c.Classes+class] = 1
-	}
-}
-
-func addRows(sum, factors, rows []float32) {
-	for i, factor := range factors {
-		for class := 0; factor != 0 && class < len(sum); class++ {
-			sum[class] += factor * rows[i*len(sum)+class]
-		}
 	}
 }
 
@@ -97,7 +90,7 @@ func (c *Classifier) Score(scores []float32, tokenizer text.Tokenizer, message s
 	s.findNumbers()
 
 	copy(scores, c.Bias)
-	addRows(scores, s.numbers, c.NumberWeights)
+	simd.AddRows(scores, s.numbers, c.NumberWeights)
 	var present []int32
 	for _, key := range s.keys {
 		if id := c.index.find(key); id >= 0 {
@@ -106,7 +99,7 @@ func (c *Classifier) Score(scores []float32, tokenizer text.Tokenizer, message s
 	}
 	slices.Sort(present)
 	for _, id := range slices.Compact(present) {
-		addRows(scores, []float32{1}, c.KeyWeights[int(id)*c.Classes:])
+		simd.AddRows(scores, []float32{1}, c.KeyWeights[int(id)*c.Classes:])
 	}
 }
 
