@@ -4,6 +4,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -125,12 +126,14 @@ func (z Tokenizer) Scan(tokens *Tokens, message string) {
 			}
 			negated = kind == Word && Negates(token) || negated && !endsClause(kind, token)
 		}
-		tokens.spans = append(tokens.spans, span{kind, start, end, textStart, len(tokens.text)})
+		tokens.spans = append(tokens.spans, span{})
+		added := &tokens.spans[len(tokens.spans)-1] // filled in place, since copying a new one stalls on its fields
+		added.kind, added.start, added.end, added.textStart, added.textEnd = kind, start, end, textStart, len(tokens.text)
 		start = skipSpace(source, end)
 	}
 }
 
-func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
+func (z *Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
 	switch {
 	case kind == Mention:
 		return append(text, UserToken...)
@@ -144,6 +147,11 @@ func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
 		}
 		return append(text, '[', raw[0], ']')
 	}
+	if !z.KeepCase {
+		if lowered, tripled := appendLowerASCII(text, raw); lowered != nil && z.MaxRepeat != 1 && (!tripled || z.MaxRepeat <= 0) {
+			return lowered
+		}
+	}
 	previous, run := rune(-1), 0
 	for _, r := range raw {
 		if r >= utf8.RuneSelf {
@@ -152,7 +160,7 @@ func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
 			}
 		}
 		if !z.KeepCase {
-			r = lower(r)
+			r = unicode.ToLower(r)
 		}
 		if run++; r != previous {
 			previous, run = r, 1
@@ -164,15 +172,31 @@ func (z Tokenizer) normalise(text []byte, kind Kind, raw string) []byte {
 	return text
 }
 
-func lower(r rune) rune {
-	switch {
-	case r >= utf8.RuneSelf:
-		return unicode.ToLower(r)
-	case 'A' <= r && r <= 'Z':
-		return r + 'a' - 'A'
+// appendLowerASCII is the short way for most tokens. It returns nil for one that is not all ASCII.
+func appendLowerASCII(text []byte, raw string) (_ []byte, tripled bool) {
+	text = slices.Grow(text, len(raw))
+	lowered := text[len(text):][:len(raw)]
+	var all byte
+	var recent, triples uint32
+	for i := range lowered {
+		c := lowerBytes[raw[i]]
+		lowered[i], all, recent = c, all|c, recent<<8|uint32(c)
+		triples |= (recent^recent>>8)&0xffff - 1 // which wraps round if the last three are equal
 	}
-	return r
+	if all >= utf8.RuneSelf {
+		return nil, false
+	}
+	return text[:len(text)+len(raw)], triples>>31 != 0
 }
+
+var lowerBytes = func() (table [256]byte) {
+	for c := range table {
+		if table[c] = byte(c); c < utf8.RuneSelf {
+			table[c] = byte(unicode.ToLower(rune(c)))
+		}
+	}
+	return table
+}()
 
 // plainForm undoes typography, and returns -1 for a character that only selects a glyph.
 func plainForm(r rune) rune {

@@ -2,7 +2,11 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
+	"math"
+	"math/bits"
+	"math/rand/v2"
 )
 
 // A Vocabulary numbers words from 0, in the order that they are added. Its zero
@@ -14,12 +18,45 @@ type Vocabulary struct {
 	slots []slot // open addressing, at most half full
 }
 
+// A slot holds a short word itself, so that finding one costs a single cache miss.
 type slot struct {
-	hash uint32
-	id   int32 // plus one
+	key
+	id int32 // plus one
 }
 
-var hashSeed = maphash.MakeSeed()
+// A key is a word's bytes and length, or the hash of one that is longer than longestInKey.
+type key struct{ head, middle, tail uint32 }
+
+const (
+	longestInKey = 11
+	hashed       = math.MaxUint32 // the tail of a longer word
+)
+
+var (
+	hashSeed = maphash.MakeSeed()
+	keySeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
+)
+
+// keyOf reads pieces that may overlap, but that cover the word.
+func keyOf(word []byte) key {
+	n, order := len(word), binary.LittleEndian
+	switch length := uint32(n) << 24; {
+	case n > longestInKey:
+		hash := maphash.Bytes(hashSeed, word)
+		return key{uint32(hash), uint32(hash >> 32), hashed}
+	case n >= 4:
+		return key{order.Uint32(word), order.Uint32(word[min(4, n-4):]), order.Uint32(word[n-4:])>>8 | length}
+	case n > 0:
+		return key{uint32(word[0]), uint32(word[n/2]), uint32(word[n-1]) | length}
+	}
+	return key{}
+}
+
+func (k key) hash() int {
+	high, low := bits.Mul64((uint64(k.middle)<<32|uint64(k.head))^keySeeds[0], uint64(k.tail)^keySeeds[1])
+	high, low = bits.Mul64(high, low)
+	return int(high ^ low)
+}
 
 // NewVocabulary numbers the given words, passing over any repeats.
 func NewVocabulary(words ...string) *Vocabulary {
@@ -50,7 +87,7 @@ func (v *Vocabulary) Lookup(word []byte) (id int32, found bool) {
 	if len(v.slots) == 0 {
 		return 0, false
 	}
-	s, _ := v.find(word)
+	s := v.find(word, keyOf(word))
 	return max(s.id-1, 0), s.id > 0
 }
 
@@ -59,11 +96,12 @@ func (v *Vocabulary) Add(word []byte) int32 {
 	if 2*len(v.ends) >= len(v.slots) {
 		v.Grow(1)
 	}
-	s, hash := v.find(word)
+	k := keyOf(word)
+	s := v.find(word, k)
 	if s.id == 0 {
 		v.text = append(v.text, word...)
 		v.ends = append(v.ends, len(v.text))
-		*s = slot{hash, int32(len(v.ends))}
+		*s = slot{k, int32(len(v.ends))}
 	}
 	return s.id - 1
 }
@@ -83,7 +121,7 @@ func (v *Vocabulary) Grow(words int) {
 		if s.id == 0 {
 			continue
 		}
-		i := int(s.hash) & (size - 1)
+		i := s.hash() & (size - 1)
 		for v.slots[i].id != 0 {
 			i = (i + 1) & (size - 1)
 		}
@@ -97,12 +135,11 @@ func (v *Vocabulary) Reset() {
 	clear(v.slots)
 }
 
-func (v *Vocabulary) find(word []byte) (*slot, uint32) {
-	hash := uint32(maphash.Bytes(hashSeed, word))
-	for i := int(hash); ; i++ {
+func (v *Vocabulary) find(word []byte, k key) *slot {
+	for i := k.hash(); ; i++ {
 		s := &v.slots[i&(len(v.slots)-1)]
-		if s.id == 0 || s.hash == hash && bytes.Equal(v.Bytes(s.id-1), word) {
-			return s, hash
+		if s.id == 0 || s.key == k && (k.tail != hashed || bytes.Equal(v.Bytes(s.id-1), word)) {
+			return s
 		}
 	}
 }
@@ -110,9 +147,26 @@ func (v *Vocabulary) find(word []byte) (*slot, uint32) {
 // Encode appends the id of each token to ids. A word that is not there gets 0,
 // which a model's vocabulary keeps for the unknown word.
 func (v *Vocabulary) Encode(ids []int32, tokens *Tokens) []int32 {
-	for i := range tokens.Len() {
-		id, _ := v.Lookup(tokens.Text(i))
-		ids = append(ids, id)
+	if len(v.slots) == 0 {
+		return append(ids, make([]int32, tokens.Len())...)
+	}
+	var keys [32]key
+	var homes [len(keys)]slot
+	for first := 0; first < tokens.Len(); first += len(keys) {
+		n := min(len(keys), tokens.Len()-first)
+		for i := range n {
+			keys[i] = keyOf(tokens.Text(first + i))
+		}
+		for i, k := range keys[:n] { // nothing here waits for a slot, so their cache misses overlap
+			homes[i] = v.slots[k.hash()&(len(v.slots)-1)]
+		}
+		for i, k := range keys[:n] {
+			s := &homes[i]
+			if s.key != k || k.tail == hashed {
+				s = v.find(tokens.Text(first+i), k)
+			}
+			ids = append(ids, max(s.id-1, 0))
+		}
 	}
 	return ids
 }

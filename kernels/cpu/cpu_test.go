@@ -37,7 +37,7 @@ func TestAFrozenBlockGivesTheSameBits(t *testing.T) {
 	for _, set := range simd.Supported() {
 		b, block := newBackend(set, 2), randomBlock(true)
 		want, frozen := forward(b, block), b.Frozen(false)
-		for range 2 {
+		for range meetings + 1 {
 			if got := forward(frozen, block); !slices.Equal(got, want) {
 				t.Errorf("%v: the frozen block differs", set)
 			}

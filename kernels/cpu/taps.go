@@ -42,7 +42,7 @@ func (j *convJob) addTaps(w *worker, y simd.Matrix, pieces []piece, products [][
 type tapTable struct {
 	taps   factor
 	kept   simd.Matrix
-	places []atomic.Int32 // by id: the row in kept plus one, or 0, or claimed
+	places []atomic.Int32 // by id: the row in kept plus one, or minus the times that it has been met
 	learns bool           // whether kept fills as rows are met
 	used   atomic.Int64
 
@@ -52,9 +52,10 @@ type tapTable struct {
 }
 
 const (
-	claimed = -1
-	// learntBytes holds 20,000 words of L3A. The memory is touched only as it fills.
-	learntBytes = 64 << 20
+	// meetings keeps out the many rows that are met once or twice.
+	meetings = 3
+	// learntBytes holds 10,000 words of L3A. The memory is touched only as it fills.
+	learntBytes = 32 << 20
 )
 
 func (t *tapTable) reset(b *Backend, c kernels.Conv) {
@@ -83,8 +84,8 @@ func (t *tapTable) keepRepeated(b *Backend, c kernels.Conv, ids []int32) method 
 	return t
 }
 
-// keepFirst suits a large table that does not change, as in prediction. Among the
-// rows that it meets first are soon all the frequent ones.
+// keepFirst suits a large table that does not change, as in prediction. The
+// first rows that it meets again are soon all the frequent ones.
 func (t *tapTable) keepFirst(b *Backend, c kernels.Conv) method {
 	t.reset(b, c)
 	columns := t.taps.columns
@@ -93,25 +94,27 @@ func (t *tapTable) keepFirst(b *Backend, c kernels.Conv) method {
 }
 
 func (t *tapTable) convolve(w *worker, j *convJob, y simd.Matrix, pieces []piece) {
-	most, columns := 0, t.kept.Stride
-	for _, p := range pieces {
-		most += p.inside
+	places, columns := w.places[:0], t.kept.Stride
+	for _, p := range pieces { // nothing here waits for a place, so their cache misses overlap
+		for _, id := range j.ids[p.row:][:p.inside] {
+			places = append(places, t.places[id].Load())
+		}
 	}
-	fresh, missing := takeMatrix(&w.local, most, columns), w.members.take(most)[:0]
-	w.rows = w.rows[:0]
+	fresh, missing := takeMatrix(&w.local, len(places), columns), w.members.take(len(places))[:0]
+	w.places, w.rows = places, w.rows[:0]
 	for _, p := range pieces {
 		for position := -p.before; position < p.span-p.before; position++ {
 			products := j.zeros
 			if 0 <= position && position < p.inside {
-				id := j.ids[p.row+position]
-				if place := t.places[id].Load(); place > 0 {
+				if place := places[position]; place > 0 {
 					products = t.kept.Row(int(place-1), columns)
 				} else {
-					products, missing = fresh.Row(len(missing), columns), append(missing, id)
+					products, missing = fresh.Row(len(missing), columns), append(missing, j.ids[p.row+position])
 				}
 			}
 			w.rows = append(w.rows, products)
 		}
+		places = places[p.inside:]
 	}
 	p := product{c: fresh, a: j.x, aRows: missing, aStep: 1, b: t.taps}
 	p.multiplyAll(w.simd)
@@ -121,8 +124,10 @@ func (t *tapTable) convolve(w *worker, j *convJob, y simd.Matrix, pieces []piece
 	j.addTaps(w, y, pieces, w.rows)
 }
 
+// keep counts a meeting with a row, and keeps its products at the last that it needs.
 func (t *tapTable) keep(id int32, products []float32) {
-	if !t.places[id].CompareAndSwap(0, claimed) {
+	state := t.places[id].Load()
+	if state > 0 || state == -meetings || !t.places[id].CompareAndSwap(state, state-1) || state-1 > -meetings {
 		return
 	}
 	if place := int(t.used.Add(1)); place*len(products) <= len(t.kept.Data) {
