@@ -43,15 +43,6 @@ func checkWindow(t *testing.T, w kernels.Window, length int) {
 	if got := w.Outputs(length); got != want {
 		t.Fatalf("%+v on %d has %d outputs, want %d", w, length, got, want)
 	}
-	for position := range length {
-		first, end := w.Covering(position, want)
-		for output := range want {
-			from, to := w.Span(output, length)
-			if (from <= position && position < to) != (first <= output && output < end) {
-				t.Fatalf("%+v on %d: Span and Covering disagree on window %d and position %d", w, length, output, position)
-			}
-		}
-	}
 }
 
 func TestDropoutDropsItsShareIndependently(t *testing.T) {

@@ -29,13 +29,3 @@ func (w Window) Span(t, length int) (first, end int) {
 	start := w.Start(t)
 	return max(start, 0), start + min(w.Width, length-start)
 }
-
-// Covering gives the windows [first, end), out of outputs, that cover a position.
-func (w Window) Covering(position, outputs int) (first, end int) {
-	padded := position + w.Padding
-	if padded >= w.Width {
-		first = (padded-w.Width)/w.Stride + 1
-	}
-	end = min(padded/w.Stride+1, outputs)
-	return min(first, end), end
-}

@@ -1,8 +1,6 @@
 package simd
 
 import (
-	"math"
-
 	"github.com/valence-ml/valence/kernels"
 )
 
@@ -28,21 +26,6 @@ func (s Set) Multiply(z, x, y []float32) {
 	}
 }
 
-// Gate sets z to 0 where y ≤ 0, and to x elsewhere. Gate(z, x, x) is ReLU.
-func (s Set) Gate(z, x, y []float32) {
-	if s.assembly != nil {
-		s.assembly.gate.run(z, x, y)
-		return
-	}
-	for i := range z {
-		if y[i] <= 0 {
-			z[i] = 0
-		} else {
-			z[i] = x[i]
-		}
-	}
-}
-
 func (f pairwiseFunc) run(z, x, y []float32) { f(&z[0], &x[:len(z)][0], &y[:len(z)][0], len(z)) }
 
 // Mix sets z = a·x + b·y.
@@ -64,17 +47,6 @@ func (s Set) Affine(z []float32, a float32, x []float32, b float32) {
 	}
 	for i := range z {
 		z[i] = a*x[i] + b
-	}
-}
-
-// Decay sets y to e to the power of x − top, or of −50 if that is more. No x may be above top.
-func (s Set) Decay(y, x []float32, top float32) {
-	if s.assembly != nil {
-		s.assembly.decay(&y[0], &x[:len(y)][0], len(y), top)
-		return
-	}
-	for i := range y {
-		y[i] = float32(math.Exp(float64(max(x[i]-top, -50))))
 	}
 }
 

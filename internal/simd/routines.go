@@ -24,15 +24,19 @@ type routines struct {
 	dot          func(x, y *float32, n int) float32
 
 	transpose            func(y *float32, yStride int, x *float32, xStride, blocks int)
-	maxRows, maxRowsOnly func(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
-	routeRows            func(y, x *float32, winners *int32, rows, n int, row int32)
+	maxPool, maxPoolOnly func(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int,
+		floor float32, unbeaten int32) float32
+	unpool func(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int)
 
-	add, multiply, gate pairwiseFunc
+	add, subtract, multiply, divide, gate pairwiseFunc
+	exp, log, sqrt, tanh, sigmoid         pairwiseFunc // ignore y
+	tanhSlope, sigmoidSlope               pairwiseFunc
 
-	decay   func(y, x *float32, n int, top float32)
-	affine  func(z, x, y *float32, n int, a, b float32) // ignores y
-	mix     func(z, x, y *float32, n int, a, b float32)
-	dropout func(y, x *float32, n int, counter, key, threshold uint32, scale float32)
+	greatest func(x *float32, n int) float32 // of a vector or more
+	decay    func(y, x *float32, n int, top float32) float32
+	affine   func(z, x, y *float32, n int, a, b float32) // ignores y
+	mix      func(z, x, y *float32, n int, a, b float32)
+	dropout  func(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 
 	sgd, adaGrad, adam, adaDelta optimiserFunc
 

@@ -116,23 +116,33 @@ var routinesAVX2 = routines{
 		sumDiagonalsAVX2x12,
 		sumDiagonalsAVX2x13,
 	},
-	dot:         dotAVX2,
-	maxRows:     maxRowsAVX2,
-	maxRowsOnly: maxRowsOnlyAVX2,
-	routeRows:   routeRowsAVX2,
-	transpose:   transposeAVX2,
-	add:         addAVX2,
-	multiply:    multiplyAVX2,
-	gate:        gateAVX2,
-	affine:      affineAVX2,
-	mix:         mixAVX2,
-	dropout:     dropoutAVX2,
-	decay:       decayAVX2,
-	sgd:         sgdAVX2,
-	adaGrad:     adaGradAVX2,
-	adam:        adamAVX2,
-	adaDelta:    adaDeltaAVX2,
-	learn:       learnAVX2,
+	dot:          dotAVX2,
+	maxPool:      maxPoolAVX2,
+	maxPoolOnly:  maxPoolOnlyAVX2,
+	unpool:       unpoolAVX2,
+	transpose:    transposeAVX2,
+	add:          addAVX2,
+	subtract:     subtractAVX2,
+	multiply:     multiplyAVX2,
+	divide:       divideAVX2,
+	gate:         gateAVX2,
+	affine:       affineAVX2,
+	mix:          mixAVX2,
+	dropout:      dropoutAVX2,
+	exp:          expAVX2,
+	tanh:         tanhAVX2,
+	log:          logAVX2,
+	sqrt:         sqrtAVX2,
+	sigmoid:      sigmoidAVX2,
+	tanhSlope:    tanhSlopeAVX2,
+	sigmoidSlope: sigmoidSlopeAVX2,
+	greatest:     greatestAVX2,
+	decay:        decayAVX2,
+	sgd:          sgdAVX2,
+	adaGrad:      adaGradAVX2,
+	adam:         adamAVX2,
+	adaDelta:     adaDeltaAVX2,
+	learn:        learnAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -276,23 +286,33 @@ var routinesAVX512 = routines{
 		sumDiagonalsAVX512x15,
 		sumDiagonalsAVX512x16,
 	},
-	dot:         dotAVX512,
-	maxRows:     maxRowsAVX512,
-	maxRowsOnly: maxRowsOnlyAVX512,
-	routeRows:   routeRowsAVX512,
-	transpose:   transposeAVX512,
-	add:         addAVX512,
-	multiply:    multiplyAVX512,
-	gate:        gateAVX512,
-	affine:      affineAVX512,
-	mix:         mixAVX512,
-	dropout:     dropoutAVX512,
-	decay:       decayAVX512,
-	sgd:         sgdAVX512,
-	adaGrad:     adaGradAVX512,
-	adam:        adamAVX512,
-	adaDelta:    adaDeltaAVX512,
-	learn:       learnAVX512,
+	dot:          dotAVX512,
+	maxPool:      maxPoolAVX512,
+	maxPoolOnly:  maxPoolOnlyAVX512,
+	unpool:       unpoolAVX512,
+	transpose:    transposeAVX512,
+	add:          addAVX512,
+	subtract:     subtractAVX512,
+	multiply:     multiplyAVX512,
+	divide:       divideAVX512,
+	gate:         gateAVX512,
+	affine:       affineAVX512,
+	mix:          mixAVX512,
+	dropout:      dropoutAVX512,
+	exp:          expAVX512,
+	tanh:         tanhAVX512,
+	log:          logAVX512,
+	sqrt:         sqrtAVX512,
+	sigmoid:      sigmoidAVX512,
+	tanhSlope:    tanhSlopeAVX512,
+	sigmoidSlope: sigmoidSlopeAVX512,
+	greatest:     greatestAVX512,
+	decay:        decayAVX512,
+	sgd:          sgdAVX512,
+	adaGrad:      adaGradAVX512,
+	adam:         adamAVX512,
+	adaDelta:     adaDeltaAVX512,
+	learn:        learnAVX512,
 }
 
 var routinesVNNI = routines{
@@ -587,13 +607,13 @@ func sumDiagonalsAVX2x13(y *float32, yStride int, x *[]float32, skip, xStep, wid
 func dotAVX2(x, y *float32, n int) float32
 
 //go:noescape
-func maxRowsAVX2(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolAVX2(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func maxRowsOnlyAVX2(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolOnlyAVX2(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func routeRowsAVX2(y, x *float32, winners *int32, rows, n int, row int32)
+func unpoolAVX2(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int)
 
 //go:noescape
 func transposeAVX2(y *float32, yStride int, x *float32, xStride, blocks int)
@@ -602,7 +622,13 @@ func transposeAVX2(y *float32, yStride int, x *float32, xStride, blocks int)
 func addAVX2(z, x, y *float32, n int)
 
 //go:noescape
+func subtractAVX2(z, x, y *float32, n int)
+
+//go:noescape
 func multiplyAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func divideAVX2(z, x, y *float32, n int)
 
 //go:noescape
 func gateAVX2(z, x, y *float32, n int)
@@ -617,7 +643,31 @@ func mixAVX2(z, x, y *float32, n int, a, b float32)
 func dropoutAVX2(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 
 //go:noescape
-func decayAVX2(y, x *float32, n int, top float32)
+func expAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func tanhAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func logAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func sqrtAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func tanhSlopeAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidSlopeAVX2(z, x, y *float32, n int)
+
+//go:noescape
+func greatestAVX2(x *float32, n int) float32
+
+//go:noescape
+func decayAVX2(y, x *float32, n int, top float32) float32
 
 //go:noescape
 func sgdAVX2(weights, gradient, first, second *float32, n int, coefficients *float32)
@@ -1007,13 +1057,13 @@ func sumDiagonalsAVX512x16(y *float32, yStride int, x *[]float32, skip, xStep, w
 func dotAVX512(x, y *float32, n int) float32
 
 //go:noescape
-func maxRowsAVX512(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolAVX512(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func maxRowsOnlyAVX512(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolOnlyAVX512(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func routeRowsAVX512(y, x *float32, winners *int32, rows, n int, row int32)
+func unpoolAVX512(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int)
 
 //go:noescape
 func transposeAVX512(y *float32, yStride int, x *float32, xStride, blocks int)
@@ -1022,7 +1072,13 @@ func transposeAVX512(y *float32, yStride int, x *float32, xStride, blocks int)
 func addAVX512(z, x, y *float32, n int)
 
 //go:noescape
+func subtractAVX512(z, x, y *float32, n int)
+
+//go:noescape
 func multiplyAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func divideAVX512(z, x, y *float32, n int)
 
 //go:noescape
 func gateAVX512(z, x, y *float32, n int)
@@ -1037,7 +1093,31 @@ func mixAVX512(z, x, y *float32, n int, a, b float32)
 func dropoutAVX512(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 
 //go:noescape
-func decayAVX512(y, x *float32, n int, top float32)
+func expAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func tanhAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func logAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func sqrtAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func tanhSlopeAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidSlopeAVX512(z, x, y *float32, n int)
+
+//go:noescape
+func greatestAVX512(x *float32, n int) float32
+
+//go:noescape
+func decayAVX512(y, x *float32, n int, top float32) float32
 
 //go:noescape
 func sgdAVX512(weights, gradient, first, second *float32, n int, coefficients *float32)

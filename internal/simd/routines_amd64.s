@@ -8856,362 +8856,474 @@ done5:
 	VZEROUPPER
 	RET
 
-// func maxRowsAVX2(y *float32, winners *int32, x *float32, stride int, rows int, n int, floor float32, floorRow int32, firstRow int32)
-// Requires: AVX, AVX2
-TEXT ·maxRowsAVX2(SB), NOSPLIT, $0-60
+// func maxPoolAVX2(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int, floor float32, unbeaten int32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-92
 	SHLQ         $0x02, stride+24(FP)
-	MOVQ         y+0(FP), AX
-	MOVQ         winners+8(FP), CX
-	MOVQ         stride+24(FP), DX
-	MOVL         $0x00000001, BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, BX
-	MOVQ         n+40(FP), SI
-	SUBQ         $+31, SI
-	CMPQ         BX, SI
-	JGE          done1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVL         $0x00000001, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
 
-loop2:
-	MOVQ         x+16(FP), DI
-	VBROADCASTSS floor+48(FP), Y1
-	VBROADCASTSS floor+48(FP), Y2
-	VBROADCASTSS floor+48(FP), Y3
-	VBROADCASTSS floor+48(FP), Y4
-	VBROADCASTSS floorRow+52(FP), Y5
-	VBROADCASTSS floorRow+52(FP), Y6
-	VBROADCASTSS floorRow+52(FP), Y7
-	VBROADCASTSS floorRow+52(FP), Y8
-	VBROADCASTSS firstRow+56(FP), Y9
-	MOVQ         rows+32(FP), R8
+loop1:
+	MOVQ start+56(FP), AX
+	MOVQ start+56(FP), CX
+	ADDQ width+64(FP), CX
+	CMPQ AX, $+0
+	JGE  done2
+	MOVQ $+0, AX
 
-loop3:
-	VMOVUPS   (DI)(BX*4), Y10
-	VCMPPS    $0x1e, Y1, Y10, Y11
-	VCMPPS    $0x04, Y10, Y10, Y12
-	VORPS     Y12, Y11, Y11
-	VBLENDVPS Y11, Y10, Y1, Y1
-	VBLENDVPS Y11, Y9, Y5, Y5
-	VMOVUPS   32(DI)(BX*4), Y10
-	VCMPPS    $0x1e, Y2, Y10, Y11
-	VCMPPS    $0x04, Y10, Y10, Y12
-	VORPS     Y12, Y11, Y11
-	VBLENDVPS Y11, Y10, Y2, Y2
-	VBLENDVPS Y11, Y9, Y6, Y6
-	VMOVUPS   64(DI)(BX*4), Y10
-	VCMPPS    $0x1e, Y3, Y10, Y11
-	VCMPPS    $0x04, Y10, Y10, Y12
-	VORPS     Y12, Y11, Y11
-	VBLENDVPS Y11, Y10, Y3, Y3
-	VBLENDVPS Y11, Y9, Y7, Y7
-	VMOVUPS   96(DI)(BX*4), Y10
-	VCMPPS    $0x1e, Y4, Y10, Y11
-	VCMPPS    $0x04, Y10, Y10, Y12
-	VORPS     Y12, Y11, Y11
-	VBLENDVPS Y11, Y10, Y4, Y4
-	VBLENDVPS Y11, Y9, Y8, Y8
-	ADDQ      DX, DI
-	VPADDD    Y0, Y9, Y9
-	DECQ      R8
-	JNZ       loop3
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y2, 32(AX)(BX*4)
-	VMOVUPS   Y3, 64(AX)(BX*4)
-	VMOVUPS   Y4, 96(AX)(BX*4)
-	VMOVUPS   Y5, (CX)(BX*4)
-	VMOVUPS   Y6, 32(CX)(BX*4)
-	VMOVUPS   Y7, 64(CX)(BX*4)
-	VMOVUPS   Y8, 96(CX)(BX*4)
-	ADDQ      $+32, BX
-	CMPQ      BX, SI
-	JLT       loop2
+done2:
+	CMPQ CX, length+40(FP)
+	JLT  done3
+	MOVQ length+40(FP), CX
 
-done1:
-	MOVQ n+40(FP), SI
-	SUBQ $+7, SI
-	CMPQ BX, SI
-	JGE  done4
+done3:
+	SUBQ  AX, CX
+	MOVQ  AX, DX
+	IMULQ stride+24(FP), DX
+	ADDQ  x+16(FP), DX
+	MOVQ  $+0, BX
+	MOVQ  n+32(FP), SI
+	SUBQ  $+15, SI
+	CMPQ  BX, SI
+	JGE   done4
 
 loop5:
-	MOVQ         x+16(FP), DI
-	VBROADCASTSS floor+48(FP), Y1
-	VBROADCASTSS floorRow+52(FP), Y2
-	VBROADCASTSS firstRow+56(FP), Y3
-	MOVQ         rows+32(FP), R8
+	MOVQ         DX, DI
+	VBROADCASTSS floor+80(FP), Y3
+	VBROADCASTSS floor+80(FP), Y4
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
+	VBROADCASTSS unbeaten+84(FP), Y6
+	VORPS        Y6, Y5, Y6
+	VMOVAPS      Y6, Y7
+	VMOVAPS      Y6, Y6
+	MOVQ         CX, R8
 
 loop6:
-	VMOVUPS   (DI)(BX*4), Y4
-	VCMPPS    $0x1e, Y1, Y4, Y5
-	VCMPPS    $0x04, Y4, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VBLENDVPS Y5, Y4, Y1, Y1
-	VBLENDVPS Y5, Y3, Y2, Y2
-	ADDQ      DX, DI
-	VPADDD    Y0, Y3, Y3
-	DECQ      R8
-	JNZ       loop6
-	VMOVUPS   Y1, (AX)(BX*4)
-	VMOVUPS   Y2, (CX)(BX*4)
-	ADDQ      $+8, BX
-	CMPQ      BX, SI
-	JLT       loop5
+	VMOVUPS     (DI)(BX*4), Y8
+	VFMADD231PS Y8, Y8, Y0
+	VCMPPS      $0x1e, Y3, Y8, Y9
+	VBLENDVPS   Y9, Y5, Y7, Y7
+	VMAXPS      Y3, Y8, Y3
+	VMOVUPS     32(DI)(BX*4), Y8
+	VFMADD231PS Y8, Y8, Y1
+	VCMPPS      $0x1e, Y4, Y8, Y9
+	VBLENDVPS   Y9, Y5, Y6, Y6
+	VMAXPS      Y4, Y8, Y4
+	ADDQ        stride+24(FP), DI
+	VPADDD      Y2, Y5, Y5
+	DECQ        R8
+	JNZ         loop6
+	MOVQ        y+0(FP), DI
+	VMOVUPS     Y3, (DI)(BX*4)
+	VMOVUPS     Y4, 32(DI)(BX*4)
+	MOVQ        winners+8(FP), DI
+	VMOVUPS     Y7, (DI)(BX*4)
+	VMOVUPS     Y6, 32(DI)(BX*4)
+	ADDQ        $+16, BX
+	CMPQ        BX, SI
+	JLT         loop5
 
 done4:
-	MOVQ         n+40(FP), SI
+	MOVQ n+32(FP), SI
+	SUBQ $+7, SI
+	CMPQ BX, SI
+	JGE  done7
+
+loop8:
+	MOVQ         DX, DI
+	VBROADCASTSS floor+80(FP), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VBROADCASTSS unbeaten+84(FP), Y5
+	VORPS        Y5, Y4, Y5
+	VMOVAPS      Y5, Y5
+	MOVQ         CX, R8
+
+loop9:
+	VMOVUPS     (DI)(BX*4), Y6
+	VFMADD231PS Y6, Y6, Y0
+	VCMPPS      $0x1e, Y3, Y6, Y7
+	VBLENDVPS   Y7, Y4, Y5, Y5
+	VMAXPS      Y3, Y6, Y3
+	ADDQ        stride+24(FP), DI
+	VPADDD      Y2, Y4, Y4
+	DECQ        R8
+	JNZ         loop9
+	MOVQ        y+0(FP), DI
+	VMOVUPS     Y3, (DI)(BX*4)
+	MOVQ        winners+8(FP), DI
+	VMOVUPS     Y5, (DI)(BX*4)
+	ADDQ        $+8, BX
+	CMPQ        BX, SI
+	JLT         loop8
+
+done7:
+	MOVQ         n+32(FP), SI
 	SUBQ         BX, SI
 	CMPQ         SI, $+0
-	JEQ          done7
+	JEQ          done10
 	LEAQ         tails<>+0(SB), DI
 	SHLQ         $0x02, SI
 	SUBQ         SI, DI
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Y1
-	VBROADCASTSS floorRow+52(FP), Y2
-	VBROADCASTSS firstRow+56(FP), Y3
-	MOVQ         rows+32(FP), R8
+	VBROADCASTSS floor+80(FP), Y3
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VBROADCASTSS unbeaten+84(FP), Y5
+	VORPS        Y5, Y4, Y5
+	VMOVAPS      Y5, Y5
+	MOVQ         CX, AX
 
-loop8:
-	VMOVUPS    32(DI), Y4
-	VMASKMOVPS (SI)(BX*4), Y4, Y4
-	VCMPPS     $0x1e, Y1, Y4, Y5
-	VCMPPS     $0x04, Y4, Y4, Y6
-	VORPS      Y6, Y5, Y5
-	VBLENDVPS  Y5, Y4, Y1, Y1
-	VBLENDVPS  Y5, Y3, Y2, Y2
-	ADDQ       DX, SI
-	VPADDD     Y0, Y3, Y3
-	DECQ       R8
-	JNZ        loop8
-	VMOVUPS    32(DI), Y0
-	VMASKMOVPS Y1, Y0, (AX)(BX*4)
-	VMOVUPS    32(DI), Y0
-	VMASKMOVPS Y2, Y0, (CX)(BX*4)
+loop11:
+	VMOVUPS     32(DI), Y6
+	VMASKMOVPS  (DX)(BX*4), Y6, Y6
+	VFMADD231PS Y6, Y6, Y0
+	VCMPPS      $0x1e, Y3, Y6, Y7
+	VBLENDVPS   Y7, Y4, Y5, Y5
+	VMAXPS      Y3, Y6, Y3
+	ADDQ        stride+24(FP), DX
+	VPADDD      Y2, Y4, Y4
+	DECQ        AX
+	JNZ         loop11
+	MOVQ        y+0(FP), AX
+	VMOVUPS     32(DI), Y4
+	VMASKMOVPS  Y3, Y4, (AX)(BX*4)
+	MOVQ        winners+8(FP), AX
+	VMOVUPS     32(DI), Y3
+	VMASKMOVPS  Y5, Y3, (AX)(BX*4)
 
-done7:
+done10:
+	MOVQ       n+32(FP), AX
+	SHLQ       $0x02, AX
+	ADDQ       AX, y+0(FP)
+	ADDQ       AX, winners+8(FP)
+	MOVQ       step+72(FP), AX
+	ADDQ       AX, start+56(FP)
+	DECQ       windows+48(FP)
+	JNZ        loop1
+	VADDPS     Y1, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	MOVSS      X0, ret+88(FP)
 	VZEROUPPER
 	RET
 
-// func maxRowsOnlyAVX2(y *float32, winners *int32, x *float32, stride int, rows int, n int, floor float32, floorRow int32, firstRow int32)
-// Requires: AVX, AVX2
-TEXT ·maxRowsOnlyAVX2(SB), NOSPLIT, $0-60
+// func maxPoolOnlyAVX2(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int, floor float32, unbeaten int32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·maxPoolOnlyAVX2(SB), NOSPLIT, $0-92
 	SHLQ         $0x02, stride+24(FP)
-	MOVQ         y+0(FP), AX
-	MOVQ         winners+8(FP), CX
-	MOVQ         stride+24(FP), CX
-	MOVL         $0x00000001, DX
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $+0, DX
-	MOVQ         n+40(FP), BX
-	SUBQ         $+31, BX
-	CMPQ         DX, BX
-	JGE          done1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVL         $0x00000001, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
 
-loop2:
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Y0
-	VBROADCASTSS floor+48(FP), Y1
-	VBROADCASTSS floor+48(FP), Y2
-	VBROADCASTSS floor+48(FP), Y3
-	MOVQ         rows+32(FP), DI
+loop1:
+	MOVQ start+56(FP), AX
+	MOVQ start+56(FP), CX
+	ADDQ width+64(FP), CX
+	CMPQ AX, $+0
+	JGE  done2
+	MOVQ $+0, AX
 
-loop3:
-	VMOVUPS   (SI)(DX*4), Y4
-	VCMPPS    $0x1e, Y0, Y4, Y5
-	VCMPPS    $0x04, Y4, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VBLENDVPS Y5, Y4, Y0, Y0
-	VMOVUPS   32(SI)(DX*4), Y4
-	VCMPPS    $0x1e, Y1, Y4, Y5
-	VCMPPS    $0x04, Y4, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VBLENDVPS Y5, Y4, Y1, Y1
-	VMOVUPS   64(SI)(DX*4), Y4
-	VCMPPS    $0x1e, Y2, Y4, Y5
-	VCMPPS    $0x04, Y4, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VBLENDVPS Y5, Y4, Y2, Y2
-	VMOVUPS   96(SI)(DX*4), Y4
-	VCMPPS    $0x1e, Y3, Y4, Y5
-	VCMPPS    $0x04, Y4, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VBLENDVPS Y5, Y4, Y3, Y3
-	ADDQ      CX, SI
-	DECQ      DI
-	JNZ       loop3
-	VMOVUPS   Y0, (AX)(DX*4)
-	VMOVUPS   Y1, 32(AX)(DX*4)
-	VMOVUPS   Y2, 64(AX)(DX*4)
-	VMOVUPS   Y3, 96(AX)(DX*4)
-	ADDQ      $+32, DX
-	CMPQ      DX, BX
-	JLT       loop2
+done2:
+	CMPQ CX, length+40(FP)
+	JLT  done3
+	MOVQ length+40(FP), CX
 
-done1:
-	MOVQ n+40(FP), BX
-	SUBQ $+7, BX
-	CMPQ DX, BX
-	JGE  done4
+done3:
+	SUBQ  AX, CX
+	IMULQ stride+24(FP), AX
+	ADDQ  x+16(FP), AX
+	MOVQ  $+0, DX
+	MOVQ  n+32(FP), BX
+	SUBQ  $+31, BX
+	CMPQ  DX, BX
+	JGE   done4
 
 loop5:
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Y0
-	MOVQ         rows+32(FP), DI
+	MOVQ         AX, SI
+	VBROADCASTSS floor+80(FP), Y4
+	VBROADCASTSS floor+80(FP), Y5
+	VBROADCASTSS floor+80(FP), Y6
+	VBROADCASTSS floor+80(FP), Y7
+	MOVQ         CX, DI
 
 loop6:
-	VMOVUPS   (SI)(DX*4), Y1
-	VCMPPS    $0x1e, Y0, Y1, Y2
-	VCMPPS    $0x04, Y1, Y1, Y3
-	VORPS     Y3, Y2, Y2
-	VBLENDVPS Y2, Y1, Y0, Y0
-	ADDQ      CX, SI
-	DECQ      DI
-	JNZ       loop6
-	VMOVUPS   Y0, (AX)(DX*4)
-	ADDQ      $+8, DX
-	CMPQ      DX, BX
-	JLT       loop5
+	VMOVUPS     (SI)(DX*4), Y8
+	VFMADD231PS Y8, Y8, Y0
+	VMAXPS      Y4, Y8, Y4
+	VMOVUPS     32(SI)(DX*4), Y8
+	VFMADD231PS Y8, Y8, Y1
+	VMAXPS      Y5, Y8, Y5
+	VMOVUPS     64(SI)(DX*4), Y8
+	VFMADD231PS Y8, Y8, Y2
+	VMAXPS      Y6, Y8, Y6
+	VMOVUPS     96(SI)(DX*4), Y8
+	VFMADD231PS Y8, Y8, Y3
+	VMAXPS      Y7, Y8, Y7
+	ADDQ        stride+24(FP), SI
+	DECQ        DI
+	JNZ         loop6
+	MOVQ        y+0(FP), SI
+	VMOVUPS     Y4, (SI)(DX*4)
+	VMOVUPS     Y5, 32(SI)(DX*4)
+	VMOVUPS     Y6, 64(SI)(DX*4)
+	VMOVUPS     Y7, 96(SI)(DX*4)
+	MOVQ        winners+8(FP), SI
+	ADDQ        $+32, DX
+	CMPQ        DX, BX
+	JLT         loop5
 
 done4:
-	MOVQ         n+40(FP), BX
+	MOVQ n+32(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done7
+
+loop8:
+	MOVQ         AX, SI
+	VBROADCASTSS floor+80(FP), Y4
+	MOVQ         CX, DI
+
+loop9:
+	VMOVUPS     (SI)(DX*4), Y5
+	VFMADD231PS Y5, Y5, Y0
+	VMAXPS      Y4, Y5, Y4
+	ADDQ        stride+24(FP), SI
+	DECQ        DI
+	JNZ         loop9
+	MOVQ        y+0(FP), SI
+	VMOVUPS     Y4, (SI)(DX*4)
+	MOVQ        winners+8(FP), SI
+	ADDQ        $+8, DX
+	CMPQ        DX, BX
+	JLT         loop8
+
+done7:
+	MOVQ         n+32(FP), BX
 	SUBQ         DX, BX
 	CMPQ         BX, $+0
-	JEQ          done7
+	JEQ          done10
 	LEAQ         tails<>+0(SB), SI
 	SHLQ         $0x02, BX
 	SUBQ         BX, SI
-	MOVQ         x+16(FP), BX
-	VBROADCASTSS floor+48(FP), Y0
-	MOVQ         rows+32(FP), DI
+	VBROADCASTSS floor+80(FP), Y4
 
-loop8:
-	VMOVUPS    32(SI), Y1
-	VMASKMOVPS (BX)(DX*4), Y1, Y1
-	VCMPPS     $0x1e, Y0, Y1, Y2
-	VCMPPS     $0x04, Y1, Y1, Y3
-	VORPS      Y3, Y2, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y0
-	ADDQ       CX, BX
-	DECQ       DI
-	JNZ        loop8
-	VMOVUPS    32(SI), Y1
-	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+loop11:
+	VMOVUPS     32(SI), Y5
+	VMASKMOVPS  (AX)(DX*4), Y5, Y5
+	VFMADD231PS Y5, Y5, Y0
+	VMAXPS      Y4, Y5, Y4
+	ADDQ        stride+24(FP), AX
+	DECQ        CX
+	JNZ         loop11
+	MOVQ        y+0(FP), AX
+	VMOVUPS     32(SI), Y5
+	VMASKMOVPS  Y4, Y5, (AX)(DX*4)
+	MOVQ        winners+8(FP), AX
 
-done7:
+done10:
+	MOVQ       n+32(FP), AX
+	SHLQ       $0x02, AX
+	ADDQ       AX, y+0(FP)
+	ADDQ       AX, winners+8(FP)
+	MOVQ       step+72(FP), AX
+	ADDQ       AX, start+56(FP)
+	DECQ       windows+48(FP)
+	JNZ        loop1
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y0, Y0
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	MOVSS      X0, ret+88(FP)
 	VZEROUPPER
 	RET
 
-// func routeRowsAVX2(y *float32, x *float32, winners *int32, rows int, n int, row int32)
+// func unpoolAVX2(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int)
 // Requires: AVX, AVX2
-TEXT ·routeRowsAVX2(SB), NOSPLIT, $0-44
-	MOVQ         y+0(FP), AX
-	VBROADCASTSS row+40(FP), Y0
-	MOVQ         n+32(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         $+0, DX
-	MOVQ         n+32(FP), BX
-	SUBQ         $+31, BX
-	CMPQ         DX, BX
-	JGE          done1
+TEXT ·unpoolAVX2(SB), NOSPLIT, $0-80
+	SHLQ $0x02, stride+24(FP)
+	MOVQ $+0, AX
+	MOVQ $+0, CX
+	MOVQ start+56(FP), DX
+	MOVQ n+32(FP), BX
+	SHLQ $0x02, BX
+	CMPQ AX, length+40(FP)
+	JGE  done1
 
 loop2:
-	MOVQ   x+8(FP), SI
-	MOVQ   winners+16(FP), DI
+begin:
+	CMPQ AX, DX
+	JLT  done3
+	CMPQ CX, windows+48(FP)
+	JGE  done4
+	ADDQ $+1, CX
+	ADDQ step+72(FP), DX
+	CMPQ AX, DX
+	JGE  begin
+
+done4:
+done3:
+	MOVQ start+56(FP), SI
+	ADDQ width+64(FP), SI
+	CMPQ AX, SI
+	JLT  done5
+	SUBQ $+1, CX
+	SUBQ $+1, windows+48(FP)
+	MOVQ n+32(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, y+0(FP)
+	ADDQ SI, winners+8(FP)
+	MOVQ step+72(FP), SI
+	ADDQ SI, start+56(FP)
+
+done5:
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, SI
+	MOVQ         n+32(FP), DI
+	SUBQ         $+31, DI
+	CMPQ         SI, DI
+	JGE          done6
+
+loop7:
+	MOVQ   y+0(FP), R8
+	MOVQ   winners+8(FP), R9
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
-	MOVQ   rows+24(FP), R8
+	MOVQ   $+0, R10
+	CMPQ   R10, CX
+	JGE    done8
 
-loop3:
-	VMOVUPS  (DI)(DX*4), Y5
+loop9:
+	VMOVUPS  (R9)(SI*4), Y5
 	VPCMPEQD Y0, Y5, Y5
-	VMOVUPS  (SI)(DX*4), Y6
+	VMOVUPS  (R8)(SI*4), Y6
 	VANDPS   Y5, Y6, Y5
 	VADDPS   Y5, Y1, Y1
-	VMOVUPS  32(DI)(DX*4), Y5
+	VMOVUPS  32(R9)(SI*4), Y5
 	VPCMPEQD Y0, Y5, Y5
-	VMOVUPS  32(SI)(DX*4), Y6
+	VMOVUPS  32(R8)(SI*4), Y6
 	VANDPS   Y5, Y6, Y5
 	VADDPS   Y5, Y2, Y2
-	VMOVUPS  64(DI)(DX*4), Y5
+	VMOVUPS  64(R9)(SI*4), Y5
 	VPCMPEQD Y0, Y5, Y5
-	VMOVUPS  64(SI)(DX*4), Y6
+	VMOVUPS  64(R8)(SI*4), Y6
 	VANDPS   Y5, Y6, Y5
 	VADDPS   Y5, Y3, Y3
-	VMOVUPS  96(DI)(DX*4), Y5
+	VMOVUPS  96(R9)(SI*4), Y5
 	VPCMPEQD Y0, Y5, Y5
-	VMOVUPS  96(SI)(DX*4), Y6
+	VMOVUPS  96(R8)(SI*4), Y6
 	VANDPS   Y5, Y6, Y5
 	VADDPS   Y5, Y4, Y4
-	ADDQ     CX, SI
-	ADDQ     CX, DI
-	DECQ     R8
-	JNZ      loop3
-	VMOVUPS  Y1, (AX)(DX*4)
-	VMOVUPS  Y2, 32(AX)(DX*4)
-	VMOVUPS  Y3, 64(AX)(DX*4)
-	VMOVUPS  Y4, 96(AX)(DX*4)
-	ADDQ     $+32, DX
-	CMPQ     DX, BX
-	JLT      loop2
+	ADDQ     BX, R8
+	ADDQ     BX, R9
+	ADDQ     $+1, R10
+	CMPQ     R10, CX
+	JLT      loop9
 
-done1:
-	MOVQ n+32(FP), BX
-	SUBQ $+7, BX
-	CMPQ DX, BX
-	JGE  done4
+done8:
+	MOVQ    x+16(FP), R8
+	VMOVUPS Y1, (R8)(SI*4)
+	VMOVUPS Y2, 32(R8)(SI*4)
+	VMOVUPS Y3, 64(R8)(SI*4)
+	VMOVUPS Y4, 96(R8)(SI*4)
+	ADDQ    $+32, SI
+	CMPQ    SI, DI
+	JLT     loop7
 
-loop5:
-	MOVQ   x+8(FP), SI
-	MOVQ   winners+16(FP), DI
+done6:
+	MOVQ n+32(FP), DI
+	SUBQ $+7, DI
+	CMPQ SI, DI
+	JGE  done10
+
+loop11:
+	MOVQ   y+0(FP), R8
+	MOVQ   winners+8(FP), R9
 	VXORPS Y1, Y1, Y1
-	MOVQ   rows+24(FP), R8
+	MOVQ   $+0, R10
+	CMPQ   R10, CX
+	JGE    done12
 
-loop6:
-	VMOVUPS  (DI)(DX*4), Y2
+loop13:
+	VMOVUPS  (R9)(SI*4), Y2
 	VPCMPEQD Y0, Y2, Y2
-	VMOVUPS  (SI)(DX*4), Y3
+	VMOVUPS  (R8)(SI*4), Y3
 	VANDPS   Y2, Y3, Y2
 	VADDPS   Y2, Y1, Y1
-	ADDQ     CX, SI
-	ADDQ     CX, DI
-	DECQ     R8
-	JNZ      loop6
-	VMOVUPS  Y1, (AX)(DX*4)
-	ADDQ     $+8, DX
-	CMPQ     DX, BX
-	JLT      loop5
+	ADDQ     BX, R8
+	ADDQ     BX, R9
+	ADDQ     $+1, R10
+	CMPQ     R10, CX
+	JLT      loop13
 
-done4:
-	MOVQ   n+32(FP), BX
-	SUBQ   DX, BX
-	CMPQ   BX, $+0
-	JEQ    done7
-	LEAQ   tails<>+0(SB), SI
-	SHLQ   $0x02, BX
-	SUBQ   BX, SI
-	MOVQ   x+8(FP), BX
-	MOVQ   winners+16(FP), DI
+done12:
+	MOVQ    x+16(FP), R8
+	VMOVUPS Y1, (R8)(SI*4)
+	ADDQ    $+8, SI
+	CMPQ    SI, DI
+	JLT     loop11
+
+done10:
+	MOVQ   n+32(FP), DI
+	SUBQ   SI, DI
+	CMPQ   DI, $+0
+	JEQ    done14
+	LEAQ   tails<>+0(SB), R8
+	SHLQ   $0x02, DI
+	SUBQ   DI, R8
+	MOVQ   y+0(FP), DI
+	MOVQ   winners+8(FP), R9
 	VXORPS Y1, Y1, Y1
-	MOVQ   rows+24(FP), R8
+	MOVQ   $+0, R10
+	CMPQ   R10, CX
+	JGE    done15
 
-loop8:
-	VMOVUPS    32(SI), Y2
-	VMASKMOVPS (DI)(DX*4), Y2, Y2
+loop16:
+	VMOVUPS    32(R8), Y2
+	VMASKMOVPS (R9)(SI*4), Y2, Y2
 	VPCMPEQD   Y0, Y2, Y2
-	VMOVUPS    32(SI), Y3
-	VMASKMOVPS (BX)(DX*4), Y3, Y3
+	VMOVUPS    32(R8), Y3
+	VMASKMOVPS (DI)(SI*4), Y3, Y3
 	VANDPS     Y2, Y3, Y2
 	VADDPS     Y2, Y1, Y1
-	ADDQ       CX, BX
-	ADDQ       CX, DI
-	DECQ       R8
-	JNZ        loop8
-	VMOVUPS    32(SI), Y0
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	ADDQ       BX, DI
+	ADDQ       BX, R9
+	ADDQ       $+1, R10
+	CMPQ       R10, CX
+	JLT        loop16
 
-done7:
+done15:
+	MOVQ       x+16(FP), DI
+	VMOVUPS    32(R8), Y0
+	VMASKMOVPS Y1, Y0, (DI)(SI*4)
+
+done14:
+	MOVQ stride+24(FP), SI
+	ADDQ SI, x+16(FP)
+	ADDQ $+1, AX
+	CMPQ AX, length+40(FP)
+	JLT  loop2
+
+done1:
 	VZEROUPPER
 	RET
 
@@ -9358,6 +9470,74 @@ done5:
 	VZEROUPPER
 	RET
 
+// func subtractAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX
+TEXT ·subtractAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+31, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS 32(CX)(BX*4), Y1
+	VMOVUPS 64(CX)(BX*4), Y2
+	VMOVUPS 96(CX)(BX*4), Y3
+	VMOVUPS (DX)(BX*4), Y4
+	VMOVUPS 32(DX)(BX*4), Y5
+	VMOVUPS 64(DX)(BX*4), Y6
+	VMOVUPS 96(DX)(BX*4), Y7
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VMOVUPS Y2, 64(AX)(BX*4)
+	VMOVUPS Y3, 96(AX)(BX*4)
+	ADDQ    $+32, BX
+	CMPQ    BX, SI
+	JLT     loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+7, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS (DX)(BX*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	JLT     loop4
+
+done3:
+	MOVQ       n+24(FP), SI
+	SUBQ       BX, SI
+	CMPQ       SI, $+0
+	JEQ        done5
+	LEAQ       tails<>+0(SB), DI
+	SHLQ       $0x02, SI
+	SUBQ       SI, DI
+	VMOVUPS    32(DI), Y0
+	VMASKMOVPS (CX)(BX*4), Y0, Y0
+	VMOVUPS    32(DI), Y1
+	VMASKMOVPS (DX)(BX*4), Y1, Y1
+	VSUBPS     Y1, Y0, Y0
+	VMOVUPS    32(DI), Y1
+	VMASKMOVPS Y0, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func multiplyAVX2(z *float32, x *float32, y *float32, n int)
 // Requires: AVX
 TEXT ·multiplyAVX2(SB), NOSPLIT, $0-32
@@ -9419,6 +9599,74 @@ done3:
 	VMOVUPS    32(DI), Y1
 	VMASKMOVPS (DX)(BX*4), Y1, Y1
 	VMULPS     Y1, Y0, Y0
+	VMOVUPS    32(DI), Y1
+	VMASKMOVPS Y0, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func divideAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX
+TEXT ·divideAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+31, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS 32(CX)(BX*4), Y1
+	VMOVUPS 64(CX)(BX*4), Y2
+	VMOVUPS 96(CX)(BX*4), Y3
+	VMOVUPS (DX)(BX*4), Y4
+	VMOVUPS 32(DX)(BX*4), Y5
+	VMOVUPS 64(DX)(BX*4), Y6
+	VMOVUPS 96(DX)(BX*4), Y7
+	VDIVPS  Y4, Y0, Y0
+	VDIVPS  Y5, Y1, Y1
+	VDIVPS  Y6, Y2, Y2
+	VDIVPS  Y7, Y3, Y3
+	VMOVUPS Y0, (AX)(BX*4)
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VMOVUPS Y2, 64(AX)(BX*4)
+	VMOVUPS Y3, 96(AX)(BX*4)
+	ADDQ    $+32, BX
+	CMPQ    BX, SI
+	JLT     loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+7, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Y0
+	VMOVUPS (DX)(BX*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	JLT     loop4
+
+done3:
+	MOVQ       n+24(FP), SI
+	SUBQ       BX, SI
+	CMPQ       SI, $+0
+	JEQ        done5
+	LEAQ       tails<>+0(SB), DI
+	SHLQ       $0x02, SI
+	SUBQ       SI, DI
+	VMOVUPS    32(DI), Y0
+	VMASKMOVPS (CX)(BX*4), Y0, Y0
+	VMOVUPS    32(DI), Y1
+	VMASKMOVPS (DX)(BX*4), Y1, Y1
+	VDIVPS     Y1, Y0, Y0
 	VMOVUPS    32(DI), Y1
 	VMASKMOVPS Y0, Y1, (AX)(BX*4)
 
@@ -9758,99 +10006,1098 @@ DATA laneNumbers<>+56(SB)/4, $0x0000000e
 DATA laneNumbers<>+60(SB)/4, $0x0000000f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
-// func decayAVX2(y *float32, x *float32, n int, top float32)
+// func expAVX2(z *float32, x *float32, y *float32, n int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·decayAVX2(SB), NOSPLIT, $0-28
-	LEAQ         decay<>+0(SB), AX
-	MOVQ         y+0(FP), CX
-	MOVQ         x+8(FP), DX
-	VBROADCASTSS top+24(FP), Y0
-	MOVQ         $+0, BX
-	MOVQ         n+16(FP), SI
-	SUBQ         $+7, SI
-	CMPQ         BX, SI
-	JGE          done1
+TEXT ·expAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done1
 
 loop2:
-	VBROADCASTSS (AX), Y1
-	VMOVUPS      (DX)(BX*4), Y2
-	VSUBPS       Y0, Y2, Y2
-	VMAXPS       Y2, Y1, Y1
-	VBROADCASTSS 4(AX), Y2
-	VMULPS       Y2, Y1, Y1
-	VCVTPS2DQ    Y1, Y2
+	VMOVUPS      (CX)(DX*4), Y0
+	LEAQ         word42b20000<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         wordc2d00000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	VMULPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VMULPS       Y2, Y0, Y0
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VMULPS       Y2, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
 	VCVTDQ2PS    Y2, Y3
 	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS 8(AX), Y3
-	VBROADCASTSS 12(AX), Y4
-	VFMADD231PS  Y1, Y3, Y4
-	VBROADCASTSS 16(AX), Y3
-	VFMADD231PS  Y1, Y4, Y3
-	VBROADCASTSS 20(AX), Y4
-	VFMADD231PS  Y1, Y3, Y4
-	VBROADCASTSS 24(AX), Y3
-	VFMADD231PS  Y1, Y4, Y3
-	VBROADCASTSS 28(AX), Y4
-	VFMADD231PS  Y1, Y3, Y4
-	VBROADCASTSS 32(AX), Y3
-	VFMADD231PS  Y1, Y4, Y3
-	VPSLLD       $0x17, Y2, Y1
-	VPADDD       Y1, Y3, Y1
-	VMOVUPS      Y1, (CX)(BX*4)
-	ADDQ         $+8, BX
-	CMPQ         BX, SI
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y2, Y2
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VPADDD       Y3, Y2, Y2
+	VFMADD231PS  Y0, Y2, Y2
+	VPSLLD       $0x17, Y1, Y0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	VPADDD       Y1, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
 	JLT          loop2
 
 done1:
-	MOVQ         n+16(FP), SI
-	SUBQ         BX, SI
-	CMPQ         SI, $+0
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
 	JEQ          done3
-	LEAQ         tails<>+0(SB), DI
-	SHLQ         $0x02, SI
-	SUBQ         SI, DI
-	VBROADCASTSS (AX), Y1
-	VMOVUPS      32(DI), Y2
-	VMASKMOVPS   (DX)(BX*4), Y2, Y2
-	VSUBPS       Y0, Y2, Y0
-	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS 4(AX), Y1
-	VMULPS       Y1, Y0, Y0
-	VCVTPS2DQ    Y0, Y1
-	VCVTDQ2PS    Y1, Y2
-	VSUBPS       Y2, Y0, Y0
-	VBROADCASTSS 8(AX), Y2
-	VBROADCASTSS 12(AX), Y3
+	LEAQ         tails<>+0(SB), SI
+	SHLQ         $0x02, BX
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	LEAQ         word42b20000<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         wordc2d00000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VBROADCASTSS 16(AX), Y2
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y0, Y3, Y2
-	VBROADCASTSS 20(AX), Y3
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VBROADCASTSS 24(AX), Y2
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y0, Y3, Y2
-	VBROADCASTSS 28(AX), Y3
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
 	VFMADD231PS  Y0, Y2, Y3
-	VBROADCASTSS 32(AX), Y2
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y0, Y3, Y2
+	VMULPS       Y2, Y0, Y0
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y2, Y2
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VPADDD       Y3, Y2, Y2
+	VFMADD231PS  Y0, Y2, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VPADDD       Y0, Y2, Y0
-	VMOVUPS      32(DI), Y1
-	VMASKMOVPS   Y0, Y1, (CX)(BX*4)
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	VPADDD       Y1, Y0, Y0
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      32(SI), Y1
+	VMASKMOVPS   Y0, Y1, (AX)(DX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-DATA decay<>+0(SB)/4, $0xc2480000
-DATA decay<>+4(SB)/4, $0x3fb8aa3b
-DATA decay<>+8(SB)/4, $0x39218489
-DATA decay<>+12(SB)/4, $0x3aaec3ff
-DATA decay<>+16(SB)/4, $0x3c1d955b
-DATA decay<>+20(SB)/4, $0x3d635847
-DATA decay<>+24(SB)/4, $0x3e75fdf0
-DATA decay<>+28(SB)/4, $0x3f317218
-DATA decay<>+32(SB)/4, $0x3f800000
-GLOBL decay<>(SB), RODATA|NOPTR, $36
+DATA word42b20000<>+0(SB)/4, $0x42b20000
+GLOBL word42b20000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc2d00000<>+0(SB)/4, $0xc2d00000
+GLOBL wordc2d00000<>(SB), RODATA|NOPTR, $4
+
+DATA word3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL word3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA word3f318000<>+0(SB)/4, $0x3f318000
+GLOBL word3f318000<>(SB), RODATA|NOPTR, $4
+
+DATA wordb95e8083<>+0(SB)/4, $0xb95e8083
+GLOBL wordb95e8083<>(SB), RODATA|NOPTR, $4
+
+DATA word39500d01<>+0(SB)/4, $0x39500d01
+GLOBL word39500d01<>(SB), RODATA|NOPTR, $4
+
+DATA word3ab60b61<>+0(SB)/4, $0x3ab60b61
+GLOBL word3ab60b61<>(SB), RODATA|NOPTR, $4
+
+DATA word3c088889<>+0(SB)/4, $0x3c088889
+GLOBL word3c088889<>(SB), RODATA|NOPTR, $4
+
+DATA word3d2aaaab<>+0(SB)/4, $0x3d2aaaab
+GLOBL word3d2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+GLOBL word3e2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3f000000<>+0(SB)/4, $0x3f000000
+GLOBL word3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA word3f800000<>+0(SB)/4, $0x3f800000
+GLOBL word3f800000<>(SB), RODATA|NOPTR, $4
+
+// func tanhAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tanhAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Y0
+	VADDPS       Y0, Y0, Y0
+	LEAQ         word41a00000<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         wordc1a00000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	VMULPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VMULPS       Y2, Y0, Y0
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VPADDD       Y2, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VSUBPS       Y2, Y1, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	LEAQ         word40000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y0
+	VADDPS       Y0, Y2, Y0
+	VDIVPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	LEAQ         tails<>+0(SB), SI
+	SHLQ         $0x02, BX
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VADDPS       Y0, Y0, Y0
+	LEAQ         word41a00000<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         wordc1a00000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y1
+	VCVTPS2DQ    Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFNMADD231PS Y2, Y1, Y0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VMULPS       Y2, Y0, Y0
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VPADDD       Y2, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VSUBPS       Y2, Y1, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	LEAQ         word40000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y0
+	VADDPS       Y0, Y2, Y0
+	VDIVPS       Y0, Y2, Y0
+	VMOVUPS      32(SI), Y1
+	VMASKMOVPS   Y0, Y1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA word41a00000<>+0(SB)/4, $0x41a00000
+GLOBL word41a00000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc1a00000<>+0(SB)/4, $0xc1a00000
+GLOBL wordc1a00000<>(SB), RODATA|NOPTR, $4
+
+DATA word40000000<>+0(SB)/4, $0x40000000
+GLOBL word40000000<>(SB), RODATA|NOPTR, $4
+
+// func logAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Y0
+	VMOVAPS      Y0, Y1
+	LEAQ         word42fe0000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         word00800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VCMPPS       $0x1e, Y0, Y3, Y3
+	LEAQ         word4b000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	LEAQ         word43160000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	LEAQ         word004afb0d<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSRLD       $0x17, Y1, Y3
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y2, Y3, Y2
+	LEAQ         word007fffff<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VANDPS       Y3, Y1, Y1
+	LEAQ         word3f3504f3<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VPADDD       Y3, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VSUBPS       Y3, Y1, Y3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VADDPS       Y4, Y1, Y1
+	VDIVPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y3
+	LEAQ         word3e638e39<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         word3e924925<>+0(SB), SI
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	LEAQ         word3ecccccd<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y3, Y5, Y4
+	LEAQ         word3f2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	LEAQ         word40000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VMULPS       Y4, Y1, Y1
+	LEAQ         word3f317218<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	LEAQ         wordff800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	LEAQ         word7fc00000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x1e, Y0, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	LEAQ         word7f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VCMPPS       $0x15, Y2, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y1
+	VMOVUPS      Y1, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	LEAQ         tails<>+0(SB), SI
+	SHLQ         $0x02, BX
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VMOVAPS      Y0, Y1
+	LEAQ         word42fe0000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         word00800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VCMPPS       $0x1e, Y0, Y3, Y3
+	LEAQ         word4b000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	LEAQ         word43160000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	LEAQ         word004afb0d<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VPADDD       Y3, Y1, Y1
+	VPSRLD       $0x17, Y1, Y3
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y2, Y3, Y2
+	LEAQ         word007fffff<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VANDPS       Y3, Y1, Y1
+	LEAQ         word3f3504f3<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VPADDD       Y3, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VSUBPS       Y3, Y1, Y3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VADDPS       Y4, Y1, Y1
+	VDIVPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y3
+	LEAQ         word3e638e39<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         word3e924925<>+0(SB), CX
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	LEAQ         word3ecccccd<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y3, Y5, Y4
+	LEAQ         word3f2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y3, Y4, Y5
+	LEAQ         word40000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y3, Y5, Y4
+	VMULPS       Y4, Y1, Y1
+	LEAQ         word3f317218<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	LEAQ         wordff800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	LEAQ         word7fc00000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x1e, Y0, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y1
+	LEAQ         word7f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VCMPPS       $0x15, Y2, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y1
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+DATA word42fe0000<>+0(SB)/4, $0x42fe0000
+GLOBL word42fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA word00800000<>+0(SB)/4, $0x00800000
+GLOBL word00800000<>(SB), RODATA|NOPTR, $4
+
+DATA word4b000000<>+0(SB)/4, $0x4b000000
+GLOBL word4b000000<>(SB), RODATA|NOPTR, $4
+
+DATA word43160000<>+0(SB)/4, $0x43160000
+GLOBL word43160000<>(SB), RODATA|NOPTR, $4
+
+DATA word004afb0d<>+0(SB)/4, $0x004afb0d
+GLOBL word004afb0d<>(SB), RODATA|NOPTR, $4
+
+DATA word007fffff<>+0(SB)/4, $0x007fffff
+GLOBL word007fffff<>(SB), RODATA|NOPTR, $4
+
+DATA word3f3504f3<>+0(SB)/4, $0x3f3504f3
+GLOBL word3f3504f3<>(SB), RODATA|NOPTR, $4
+
+DATA word3e638e39<>+0(SB)/4, $0x3e638e39
+GLOBL word3e638e39<>(SB), RODATA|NOPTR, $4
+
+DATA word3e924925<>+0(SB)/4, $0x3e924925
+GLOBL word3e924925<>(SB), RODATA|NOPTR, $4
+
+DATA word3ecccccd<>+0(SB)/4, $0x3ecccccd
+GLOBL word3ecccccd<>(SB), RODATA|NOPTR, $4
+
+DATA word3f2aaaab<>+0(SB)/4, $0x3f2aaaab
+GLOBL word3f2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3f317218<>+0(SB)/4, $0x3f317218
+GLOBL word3f317218<>(SB), RODATA|NOPTR, $4
+
+DATA wordff800000<>+0(SB)/4, $0xff800000
+GLOBL wordff800000<>(SB), RODATA|NOPTR, $4
+
+DATA word7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL word7fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA word7f800000<>+0(SB)/4, $0x7f800000
+GLOBL word7f800000<>(SB), RODATA|NOPTR, $4
+
+// func sqrtAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(DX*4), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)(DX*4)
+	ADDQ    $+8, DX
+	CMPQ    DX, BX
+	JLT     loop2
+
+done1:
+	MOVQ       n+24(FP), BX
+	SUBQ       DX, BX
+	CMPQ       BX, $+0
+	JEQ        done3
+	LEAQ       tails<>+0(SB), SI
+	SHLQ       $0x02, BX
+	SUBQ       BX, SI
+	VMOVUPS    32(SI), Y0
+	VMASKMOVPS (CX)(DX*4), Y0, Y0
+	VSQRTPS    Y0, Y0
+	VMOVUPS    32(SI), Y1
+	VMASKMOVPS Y0, Y1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func sigmoidAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+7, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Y0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y1
+	VXORPS       Y2, Y2, Y2
+	VSUBPS       Y0, Y2, Y0
+	LEAQ         word42b20000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         wordc2d00000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y2, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VMULPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMULPS       Y3, Y0, Y0
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VMULPS       Y3, Y2, Y3
+	VCVTPS2DQ    Y3, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x17, Y3, Y3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VPADDD       Y4, Y3, Y3
+	VFMADD231PS  Y0, Y3, Y3
+	VPSLLD       $0x17, Y2, Y0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VPADDD       Y2, Y0, Y0
+	VMULPS       Y0, Y3, Y0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y2
+	VADDPS       Y2, Y0, Y0
+	VDIVPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	LEAQ         tails<>+0(SB), SI
+	SHLQ         $0x02, BX
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VSUBPS       Y0, Y2, Y0
+	LEAQ         word42b20000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         wordc2d00000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y2, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMULPS       Y3, Y0, Y0
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y3
+	VCVTPS2DQ    Y3, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x17, Y3, Y3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VPADDD       Y4, Y3, Y3
+	VFMADD231PS  Y0, Y3, Y3
+	VPSLLD       $0x17, Y2, Y0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VPADDD       Y2, Y0, Y0
+	VMULPS       Y0, Y3, Y0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VADDPS       Y2, Y0, Y0
+	VDIVPS       Y0, Y1, Y0
+	VMOVUPS      32(SI), Y1
+	VMASKMOVPS   Y0, Y1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func tanhSlopeAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, FMA3
+TEXT ·tanhSlopeAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+31, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VMOVUPS      96(CX)(BX*4), Y3
+	VMOVUPS      (DX)(BX*4), Y4
+	VMOVUPS      32(DX)(BX*4), Y5
+	VMOVUPS      64(DX)(BX*4), Y6
+	VMOVUPS      96(DX)(BX*4), Y7
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y8
+	VFNMADD231PS Y4, Y4, Y8
+	VMULPS       Y8, Y0, Y0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VFNMADD231PS Y5, Y5, Y4
+	VMULPS       Y4, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VFNMADD231PS Y6, Y6, Y4
+	VMULPS       Y4, Y2, Y2
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VFNMADD231PS Y7, Y7, Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	VMOVUPS      Y3, 96(AX)(BX*4)
+	ADDQ         $+32, BX
+	CMPQ         BX, SI
+	JLT          loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+7, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      (DX)(BX*4), Y1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y2
+	VFNMADD231PS Y1, Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JLT          loop4
+
+done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	LEAQ         tails<>+0(SB), DI
+	SHLQ         $0x02, SI
+	SUBQ         SI, DI
+	VMOVUPS      32(DI), Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VMASKMOVPS   (DX)(BX*4), Y1, Y1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VFNMADD231PS Y1, Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VMASKMOVPS   Y0, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func sigmoidSlopeAVX2(z *float32, x *float32, y *float32, n int)
+// Requires: AVX
+TEXT ·sigmoidSlopeAVX2(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+31, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      32(CX)(BX*4), Y1
+	VMOVUPS      64(CX)(BX*4), Y2
+	VMOVUPS      96(CX)(BX*4), Y3
+	VMOVUPS      (DX)(BX*4), Y4
+	VMOVUPS      32(DX)(BX*4), Y5
+	VMOVUPS      64(DX)(BX*4), Y6
+	VMOVUPS      96(DX)(BX*4), Y7
+	VMULPS       Y4, Y0, Y0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y8
+	VSUBPS       Y4, Y8, Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y4
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y0, (AX)(BX*4)
+	VMOVUPS      Y1, 32(AX)(BX*4)
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	VMOVUPS      Y3, 96(AX)(BX*4)
+	ADDQ         $+32, BX
+	CMPQ         BX, SI
+	JLT          loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+7, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS      (CX)(BX*4), Y0
+	VMOVUPS      (DX)(BX*4), Y1
+	VMULPS       Y1, Y0, Y0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Y2
+	VSUBPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(BX*4)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JLT          loop4
+
+done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	LEAQ         tails<>+0(SB), DI
+	SHLQ         $0x02, SI
+	SUBQ         SI, DI
+	VMOVUPS      32(DI), Y0
+	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VMASKMOVPS   (DX)(BX*4), Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VSUBPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      32(DI), Y1
+	VMASKMOVPS   Y0, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func greatestAVX2(x *float32, n int) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·greatestAVX2(SB), NOSPLIT, $0-20
+	MOVQ    x+0(FP), AX
+	MOVQ    n+8(FP), CX
+	SUBQ    $+8, CX
+	VMOVUPS (AX)(CX*4), Y0
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     done1
+
+loop2:
+	VMAXPS (AX)(DX*4), Y0, Y0
+	ADDQ   $+8, DX
+	CMPQ   DX, CX
+	JLT    loop2
+
+done1:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VMAXPS     Y1, Y0, Y0
+	MOVSS      X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func decayAVX2(y *float32, x *float32, n int, top float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·decayAVX2(SB), NOSPLIT, $0-36
+	MOVQ         y+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS top+24(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         $+0, DX
+	MOVQ         n+16(FP), BX
+	SUBQ         $+7, BX
+	CMPQ         DX, BX
+	JGE          done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Y2
+	VSUBPS       Y0, Y2, Y2
+	LEAQ         word00000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         wordc2480000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y3, Y2
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Y3
+	VMULPS       Y3, Y2, Y3
+	VCVTPS2DQ    Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFNMADD231PS Y4, Y3, Y2
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VMULPS       Y4, Y2, Y2
+	VCVTPS2DQ    Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Y4
+	VPADDD       Y4, Y3, Y3
+	VFMADD231PS  Y2, Y3, Y3
+	VMOVUPS      Y3, (AX)(DX*4)
+	VADDPS       Y3, Y1, Y1
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+16(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	LEAQ         tails<>+0(SB), SI
+	SHLQ         $0x02, BX
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y2
+	VMASKMOVPS   (CX)(DX*4), Y2, Y2
+	VSUBPS       Y0, Y2, Y0
+	LEAQ         word00000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         wordc2480000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y2, Y0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y2
+	VCVTPS2DQ    Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFNMADD231PS Y3, Y2, Y0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VFMADD231PS  Y0, Y4, Y3
+	VMULPS       Y3, Y0, Y0
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x17, Y2, Y2
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Y3
+	VPADDD       Y3, Y2, Y2
+	VFMADD231PS  Y0, Y2, Y2
+	VMOVUPS      32(SI), Y0
+	VMASKMOVPS   Y2, Y0, (AX)(DX*4)
+	MOVQ         n+16(FP), AX
+	SUBQ         DX, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Y3
+	VPCMPGTD     Y3, Y0, Y0
+	VANDPS       Y0, Y2, Y0
+	VADDPS       Y0, Y1, Y1
+
+done3:
+	VPERM2F128 $0x01, Y1, Y1, Y0
+	VADDPS     Y0, Y1, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	MOVSS      X0, ret+32(FP)
+	VZEROUPPER
+	RET
+
+DATA word00000000<>+0(SB)/4, $0x00000000
+GLOBL word00000000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc2480000<>+0(SB)/4, $0xc2480000
+GLOBL wordc2480000<>(SB), RODATA|NOPTR, $4
 
 // func sgdAVX2(weights *float32, gradient *float32, first *float32, second *float32, n int, coefficients *float32)
 // Requires: AVX, FMA3
@@ -10352,28 +11599,35 @@ done3:
 
 loop8:
 	VMOVUPS      128(AX)(R9*4), Y2
-	LEAQ         sigmoid<>+0(SB), R11
+	LEAQ         wordbfb8aa3b<>+0(SB), R11
 	VBROADCASTSS (R11), Y3
 	VMULPS       Y3, Y2, Y2
-	VBROADCASTSS 4(R11), Y3
+	LEAQ         word41c00000<>+0(SB), R11
+	VBROADCASTSS (R11), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 8(R11), Y3
+	LEAQ         wordc1c00000<>+0(SB), R11
+	VBROADCASTSS (R11), Y3
 	VMAXPS       Y3, Y2, Y2
 	VCVTPS2DQ    Y2, Y3
 	VCVTDQ2PS    Y3, Y4
 	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS 12(R11), Y4
-	VBROADCASTSS 16(R11), Y5
+	LEAQ         word3d635844<>+0(SB), R11
+	VBROADCASTSS (R11), Y4
+	LEAQ         word3e7876b3<>+0(SB), R11
+	VBROADCASTSS (R11), Y5
 	VFMADD231PS  Y2, Y4, Y5
-	VBROADCASTSS 20(R11), Y4
+	LEAQ         word3f317218<>+0(SB), R11
+	VBROADCASTSS (R11), Y4
 	VFMADD231PS  Y2, Y5, Y4
-	VBROADCASTSS 24(R11), Y5
+	LEAQ         word3f800000<>+0(SB), R11
+	VBROADCASTSS (R11), Y5
 	VFMADD231PS  Y2, Y4, Y5
-	VPSLLD       $0x17, Y3, Y2
-	VPADDD       Y2, Y5, Y2
-	VBROADCASTSS 24(R11), Y3
-	VADDPS       Y3, Y2, Y2
-	VDIVPS       Y2, Y3, Y2
+	LEAQ         word3f800000<>+0(SB), R11
+	VBROADCASTSS (R11), Y2
+	VPSLLD       $0x17, Y3, Y3
+	VPADDD       Y3, Y5, Y3
+	VADDPS       Y2, Y3, Y3
+	VDIVPS       Y3, Y2, Y2
 	VSUBPS       Y2, Y0, Y2
 	VMULPS       Y1, Y2, Y2
 	VMOVUPS      Y2, 1152(AX)(R9*4)
@@ -10455,14 +11709,20 @@ done9:
 	VZEROUPPER
 	RET
 
-DATA sigmoid<>+0(SB)/4, $0xbfb8aa3b
-DATA sigmoid<>+4(SB)/4, $0x41c00000
-DATA sigmoid<>+8(SB)/4, $0xc1c00000
-DATA sigmoid<>+12(SB)/4, $0x3d635844
-DATA sigmoid<>+16(SB)/4, $0x3e7876b3
-DATA sigmoid<>+20(SB)/4, $0x3f317218
-DATA sigmoid<>+24(SB)/4, $0x3f800000
-GLOBL sigmoid<>(SB), RODATA|NOPTR, $28
+DATA wordbfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+GLOBL wordbfb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA word41c00000<>+0(SB)/4, $0x41c00000
+GLOBL word41c00000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc1c00000<>+0(SB)/4, $0xc1c00000
+GLOBL wordc1c00000<>(SB), RODATA|NOPTR, $4
+
+DATA word3d635844<>+0(SB)/4, $0x3d635844
+GLOBL word3d635844<>(SB), RODATA|NOPTR, $4
+
+DATA word3e7876b3<>+0(SB)/4, $0x3e7876b3
+GLOBL word3e7876b3<>(SB), RODATA|NOPTR, $4
 
 // func productAVX512x1(c *float32, cStride int, a *float32, aRows *int32, aStride int, aStep int, b *float32, bStride int, init *float32, initStride int, tiles int, depth int, tail int)
 // Requires: AVX, AVX512F
@@ -21024,360 +22284,498 @@ done5:
 	VZEROUPPER
 	RET
 
-// func maxRowsAVX512(y *float32, winners *int32, x *float32, stride int, rows int, n int, floor float32, floorRow int32, firstRow int32)
-// Requires: AVX, AVX512F
-TEXT ·maxRowsAVX512(SB), NOSPLIT, $0-60
+// func maxPoolAVX512(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int, floor float32, unbeaten int32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·maxPoolAVX512(SB), NOSPLIT, $0-92
 	SHLQ         $0x02, stride+24(FP)
-	MOVQ         y+0(FP), AX
-	MOVQ         winners+8(FP), CX
-	MOVQ         stride+24(FP), DX
-	MOVL         $0x00000001, BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, BX
-	MOVQ         n+40(FP), SI
-	SUBQ         $+63, SI
-	CMPQ         BX, SI
-	JGE          done1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVL         $0x00000001, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
 
-loop2:
-	MOVQ         x+16(FP), DI
-	VBROADCASTSS floor+48(FP), Z1
-	VBROADCASTSS floor+48(FP), Z2
-	VBROADCASTSS floor+48(FP), Z3
-	VBROADCASTSS floor+48(FP), Z4
-	VBROADCASTSS floorRow+52(FP), Z5
-	VBROADCASTSS floorRow+52(FP), Z6
-	VBROADCASTSS floorRow+52(FP), Z7
-	VBROADCASTSS floorRow+52(FP), Z8
-	VBROADCASTSS firstRow+56(FP), Z9
-	MOVQ         rows+32(FP), R8
+loop1:
+	MOVQ start+56(FP), AX
+	MOVQ start+56(FP), CX
+	ADDQ width+64(FP), CX
+	CMPQ AX, $+0
+	JGE  done2
+	MOVQ $+0, AX
 
-loop3:
-	VMOVUPS   (DI)(BX*4), Z10
-	VCMPPS    $0x1e, Z1, Z10, K1
-	VCMPPS    $0x04, Z10, Z10, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z10, Z1, K1, Z1
-	VBLENDMPS Z9, Z5, K1, Z5
-	VMOVUPS   64(DI)(BX*4), Z10
-	VCMPPS    $0x1e, Z2, Z10, K1
-	VCMPPS    $0x04, Z10, Z10, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z10, Z2, K1, Z2
-	VBLENDMPS Z9, Z6, K1, Z6
-	VMOVUPS   128(DI)(BX*4), Z10
-	VCMPPS    $0x1e, Z3, Z10, K1
-	VCMPPS    $0x04, Z10, Z10, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z10, Z3, K1, Z3
-	VBLENDMPS Z9, Z7, K1, Z7
-	VMOVUPS   192(DI)(BX*4), Z10
-	VCMPPS    $0x1e, Z4, Z10, K1
-	VCMPPS    $0x04, Z10, Z10, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z10, Z4, K1, Z4
-	VBLENDMPS Z9, Z8, K1, Z8
-	ADDQ      DX, DI
-	VPADDD    Z0, Z9, Z9
-	DECQ      R8
-	JNZ       loop3
-	VMOVUPS   Z1, (AX)(BX*4)
-	VMOVUPS   Z2, 64(AX)(BX*4)
-	VMOVUPS   Z3, 128(AX)(BX*4)
-	VMOVUPS   Z4, 192(AX)(BX*4)
-	VMOVUPS   Z5, (CX)(BX*4)
-	VMOVUPS   Z6, 64(CX)(BX*4)
-	VMOVUPS   Z7, 128(CX)(BX*4)
-	VMOVUPS   Z8, 192(CX)(BX*4)
-	ADDQ      $+64, BX
-	CMPQ      BX, SI
-	JLT       loop2
+done2:
+	CMPQ CX, length+40(FP)
+	JLT  done3
+	MOVQ length+40(FP), CX
 
-done1:
-	MOVQ n+40(FP), SI
+done3:
+	SUBQ  AX, CX
+	MOVQ  AX, DX
+	IMULQ stride+24(FP), DX
+	ADDQ  x+16(FP), DX
+	MOVQ  $+0, BX
+	MOVQ  n+32(FP), SI
+	SUBQ  $+63, SI
+	CMPQ  BX, SI
+	JGE   done4
+
+loop5:
+	MOVQ         DX, DI
+	VBROADCASTSS floor+80(FP), Z5
+	VBROADCASTSS floor+80(FP), Z6
+	VBROADCASTSS floor+80(FP), Z7
+	VBROADCASTSS floor+80(FP), Z8
+	VMOVD        AX, X9
+	VPBROADCASTD X9, Z9
+	VBROADCASTSS unbeaten+84(FP), Z10
+	VORPS        Z10, Z9, Z10
+	VMOVAPS      Z10, Z11
+	VMOVAPS      Z10, Z12
+	VMOVAPS      Z10, Z13
+	VMOVAPS      Z10, Z10
+	MOVQ         CX, R8
+
+loop6:
+	VMOVUPS     (DI)(BX*4), Z14
+	VFMADD231PS Z14, Z14, Z0
+	VCMPPS      $0x1e, Z5, Z14, K1
+	VBLENDMPS   Z9, Z11, K1, Z11
+	VMAXPS      Z5, Z14, Z5
+	VMOVUPS     64(DI)(BX*4), Z14
+	VFMADD231PS Z14, Z14, Z1
+	VCMPPS      $0x1e, Z6, Z14, K1
+	VBLENDMPS   Z9, Z12, K1, Z12
+	VMAXPS      Z6, Z14, Z6
+	VMOVUPS     128(DI)(BX*4), Z14
+	VFMADD231PS Z14, Z14, Z2
+	VCMPPS      $0x1e, Z7, Z14, K1
+	VBLENDMPS   Z9, Z13, K1, Z13
+	VMAXPS      Z7, Z14, Z7
+	VMOVUPS     192(DI)(BX*4), Z14
+	VFMADD231PS Z14, Z14, Z3
+	VCMPPS      $0x1e, Z8, Z14, K1
+	VBLENDMPS   Z9, Z10, K1, Z10
+	VMAXPS      Z8, Z14, Z8
+	ADDQ        stride+24(FP), DI
+	VPADDD      Z4, Z9, Z9
+	DECQ        R8
+	JNZ         loop6
+	MOVQ        y+0(FP), DI
+	VMOVUPS     Z5, (DI)(BX*4)
+	VMOVUPS     Z6, 64(DI)(BX*4)
+	VMOVUPS     Z7, 128(DI)(BX*4)
+	VMOVUPS     Z8, 192(DI)(BX*4)
+	MOVQ        winners+8(FP), DI
+	VMOVUPS     Z11, (DI)(BX*4)
+	VMOVUPS     Z12, 64(DI)(BX*4)
+	VMOVUPS     Z13, 128(DI)(BX*4)
+	VMOVUPS     Z10, 192(DI)(BX*4)
+	ADDQ        $+64, BX
+	CMPQ        BX, SI
+	JLT         loop5
+
+done4:
+	MOVQ n+32(FP), SI
 	SUBQ $+15, SI
 	CMPQ BX, SI
-	JGE  done4
+	JGE  done7
 
-loop5:
-	MOVQ         x+16(FP), DI
-	VBROADCASTSS floor+48(FP), Z1
-	VBROADCASTSS floorRow+52(FP), Z2
-	VBROADCASTSS firstRow+56(FP), Z3
-	MOVQ         rows+32(FP), R8
+loop8:
+	MOVQ         DX, DI
+	VBROADCASTSS floor+80(FP), Z5
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Z6
+	VBROADCASTSS unbeaten+84(FP), Z7
+	VORPS        Z7, Z6, Z7
+	VMOVAPS      Z7, Z7
+	MOVQ         CX, R8
 
-loop6:
-	VMOVUPS   (DI)(BX*4), Z4
-	VCMPPS    $0x1e, Z1, Z4, K1
-	VCMPPS    $0x04, Z4, Z4, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z4, Z1, K1, Z1
-	VBLENDMPS Z3, Z2, K1, Z2
-	ADDQ      DX, DI
-	VPADDD    Z0, Z3, Z3
-	DECQ      R8
-	JNZ       loop6
-	VMOVUPS   Z1, (AX)(BX*4)
-	VMOVUPS   Z2, (CX)(BX*4)
-	ADDQ      $+16, BX
-	CMPQ      BX, SI
-	JLT       loop5
+loop9:
+	VMOVUPS     (DI)(BX*4), Z8
+	VFMADD231PS Z8, Z8, Z0
+	VCMPPS      $0x1e, Z5, Z8, K1
+	VBLENDMPS   Z6, Z7, K1, Z7
+	VMAXPS      Z5, Z8, Z5
+	ADDQ        stride+24(FP), DI
+	VPADDD      Z4, Z6, Z6
+	DECQ        R8
+	JNZ         loop9
+	MOVQ        y+0(FP), DI
+	VMOVUPS     Z5, (DI)(BX*4)
+	MOVQ        winners+8(FP), DI
+	VMOVUPS     Z7, (DI)(BX*4)
+	ADDQ        $+16, BX
+	CMPQ        BX, SI
+	JLT         loop8
 
-done4:
-	MOVQ         n+40(FP), SI
+done7:
+	MOVQ         n+32(FP), SI
 	SUBQ         BX, SI
 	CMPQ         SI, $+0
-	JEQ          done7
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Z1
+	JEQ          done10
+	VMOVD        SI, X5
+	VPBROADCASTD X5, Z5
 	LEAQ         laneNumbers<>+0(SB), SI
-	VMOVUPS      (SI), Z2
-	VPCMPGTD     Z2, Z1, K1
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Z1
-	VBROADCASTSS floorRow+52(FP), Z2
-	VBROADCASTSS firstRow+56(FP), Z3
-	MOVQ         rows+32(FP), DI
+	VMOVUPS      (SI), Z6
+	VPCMPGTD     Z6, Z5, K1
+	VBROADCASTSS floor+80(FP), Z5
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Z6
+	VBROADCASTSS unbeaten+84(FP), Z7
+	VORPS        Z7, Z6, Z7
+	VMOVAPS      Z7, Z7
+	MOVQ         CX, AX
 
-loop8:
-	VMOVUPS.Z (SI)(BX*4), K1, Z4
-	VCMPPS    $0x1e, Z1, Z4, K2
-	VCMPPS    $0x04, Z4, Z4, K3
-	KORW      K3, K2, K2
-	VBLENDMPS Z4, Z1, K2, Z1
-	VBLENDMPS Z3, Z2, K2, Z2
-	ADDQ      DX, SI
-	VPADDD    Z0, Z3, Z3
-	DECQ      DI
-	JNZ       loop8
-	VMOVUPS   Z1, K1, (AX)(BX*4)
-	VMOVUPS   Z2, K1, (CX)(BX*4)
+loop11:
+	VMOVUPS.Z   (DX)(BX*4), K1, Z8
+	VFMADD231PS Z8, Z8, Z0
+	VCMPPS      $0x1e, Z5, Z8, K2
+	VBLENDMPS   Z6, Z7, K2, Z7
+	VMAXPS      Z5, Z8, Z5
+	ADDQ        stride+24(FP), DX
+	VPADDD      Z4, Z6, Z6
+	DECQ        AX
+	JNZ         loop11
+	MOVQ        y+0(FP), AX
+	VMOVUPS     Z5, K1, (AX)(BX*4)
+	MOVQ        winners+8(FP), AX
+	VMOVUPS     Z7, K1, (AX)(BX*4)
 
-done7:
+done10:
+	MOVQ       n+32(FP), AX
+	SHLQ       $0x02, AX
+	ADDQ       AX, y+0(FP)
+	ADDQ       AX, winners+8(FP)
+	MOVQ       step+72(FP), AX
+	ADDQ       AX, start+56(FP)
+	DECQ       windows+48(FP)
+	JNZ        loop1
+	VADDPS     Z1, Z0, Z0
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVSS      X0, ret+88(FP)
 	VZEROUPPER
 	RET
 
-// func maxRowsOnlyAVX512(y *float32, winners *int32, x *float32, stride int, rows int, n int, floor float32, floorRow int32, firstRow int32)
-// Requires: AVX, AVX512F
-TEXT ·maxRowsOnlyAVX512(SB), NOSPLIT, $0-60
+// func maxPoolOnlyAVX512(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int, floor float32, unbeaten int32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·maxPoolOnlyAVX512(SB), NOSPLIT, $0-92
 	SHLQ         $0x02, stride+24(FP)
-	MOVQ         y+0(FP), AX
-	MOVQ         winners+8(FP), CX
-	MOVQ         stride+24(FP), CX
-	MOVL         $0x00000001, DX
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Z0
-	MOVQ         $+0, DX
-	MOVQ         n+40(FP), BX
-	SUBQ         $+63, BX
-	CMPQ         DX, BX
-	JGE          done1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVL         $0x00000001, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
 
-loop2:
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Z0
-	VBROADCASTSS floor+48(FP), Z1
-	VBROADCASTSS floor+48(FP), Z2
-	VBROADCASTSS floor+48(FP), Z3
-	MOVQ         rows+32(FP), DI
+loop1:
+	MOVQ start+56(FP), AX
+	MOVQ start+56(FP), CX
+	ADDQ width+64(FP), CX
+	CMPQ AX, $+0
+	JGE  done2
+	MOVQ $+0, AX
 
-loop3:
-	VMOVUPS   (SI)(DX*4), Z4
-	VCMPPS    $0x1e, Z0, Z4, K1
-	VCMPPS    $0x04, Z4, Z4, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z4, Z0, K1, Z0
-	VMOVUPS   64(SI)(DX*4), Z4
-	VCMPPS    $0x1e, Z1, Z4, K1
-	VCMPPS    $0x04, Z4, Z4, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z4, Z1, K1, Z1
-	VMOVUPS   128(SI)(DX*4), Z4
-	VCMPPS    $0x1e, Z2, Z4, K1
-	VCMPPS    $0x04, Z4, Z4, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z4, Z2, K1, Z2
-	VMOVUPS   192(SI)(DX*4), Z4
-	VCMPPS    $0x1e, Z3, Z4, K1
-	VCMPPS    $0x04, Z4, Z4, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z4, Z3, K1, Z3
-	ADDQ      CX, SI
-	DECQ      DI
-	JNZ       loop3
-	VMOVUPS   Z0, (AX)(DX*4)
-	VMOVUPS   Z1, 64(AX)(DX*4)
-	VMOVUPS   Z2, 128(AX)(DX*4)
-	VMOVUPS   Z3, 192(AX)(DX*4)
-	ADDQ      $+64, DX
-	CMPQ      DX, BX
-	JLT       loop2
+done2:
+	CMPQ CX, length+40(FP)
+	JLT  done3
+	MOVQ length+40(FP), CX
 
-done1:
-	MOVQ n+40(FP), BX
-	SUBQ $+15, BX
-	CMPQ DX, BX
-	JGE  done4
+done3:
+	SUBQ  AX, CX
+	IMULQ stride+24(FP), AX
+	ADDQ  x+16(FP), AX
+	MOVQ  $+0, DX
+	MOVQ  n+32(FP), BX
+	SUBQ  $+63, BX
+	CMPQ  DX, BX
+	JGE   done4
 
 loop5:
-	MOVQ         x+16(FP), SI
-	VBROADCASTSS floor+48(FP), Z0
-	MOVQ         rows+32(FP), DI
+	MOVQ         AX, SI
+	VBROADCASTSS floor+80(FP), Z4
+	VBROADCASTSS floor+80(FP), Z5
+	VBROADCASTSS floor+80(FP), Z6
+	VBROADCASTSS floor+80(FP), Z7
+	MOVQ         CX, DI
 
 loop6:
-	VMOVUPS   (SI)(DX*4), Z1
-	VCMPPS    $0x1e, Z0, Z1, K1
-	VCMPPS    $0x04, Z1, Z1, K2
-	KORW      K2, K1, K1
-	VBLENDMPS Z1, Z0, K1, Z0
-	ADDQ      CX, SI
-	DECQ      DI
-	JNZ       loop6
-	VMOVUPS   Z0, (AX)(DX*4)
-	ADDQ      $+16, DX
-	CMPQ      DX, BX
-	JLT       loop5
+	VMOVUPS     (SI)(DX*4), Z8
+	VFMADD231PS Z8, Z8, Z0
+	VMAXPS      Z4, Z8, Z4
+	VMOVUPS     64(SI)(DX*4), Z8
+	VFMADD231PS Z8, Z8, Z1
+	VMAXPS      Z5, Z8, Z5
+	VMOVUPS     128(SI)(DX*4), Z8
+	VFMADD231PS Z8, Z8, Z2
+	VMAXPS      Z6, Z8, Z6
+	VMOVUPS     192(SI)(DX*4), Z8
+	VFMADD231PS Z8, Z8, Z3
+	VMAXPS      Z7, Z8, Z7
+	ADDQ        stride+24(FP), SI
+	DECQ        DI
+	JNZ         loop6
+	MOVQ        y+0(FP), SI
+	VMOVUPS     Z4, (SI)(DX*4)
+	VMOVUPS     Z5, 64(SI)(DX*4)
+	VMOVUPS     Z6, 128(SI)(DX*4)
+	VMOVUPS     Z7, 192(SI)(DX*4)
+	MOVQ        winners+8(FP), SI
+	ADDQ        $+64, DX
+	CMPQ        DX, BX
+	JLT         loop5
 
 done4:
-	MOVQ         n+40(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+0
-	JEQ          done7
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Z0
-	LEAQ         laneNumbers<>+0(SB), BX
-	VMOVUPS      (BX), Z1
-	VPCMPGTD     Z1, Z0, K1
-	MOVQ         x+16(FP), BX
-	VBROADCASTSS floor+48(FP), Z0
-	MOVQ         rows+32(FP), SI
+	MOVQ n+32(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done7
 
 loop8:
-	VMOVUPS.Z (BX)(DX*4), K1, Z1
-	VCMPPS    $0x1e, Z0, Z1, K2
-	VCMPPS    $0x04, Z1, Z1, K3
-	KORW      K3, K2, K2
-	VBLENDMPS Z1, Z0, K2, Z0
-	ADDQ      CX, BX
-	DECQ      SI
-	JNZ       loop8
-	VMOVUPS   Z0, K1, (AX)(DX*4)
+	MOVQ         AX, SI
+	VBROADCASTSS floor+80(FP), Z4
+	MOVQ         CX, DI
+
+loop9:
+	VMOVUPS     (SI)(DX*4), Z5
+	VFMADD231PS Z5, Z5, Z0
+	VMAXPS      Z4, Z5, Z4
+	ADDQ        stride+24(FP), SI
+	DECQ        DI
+	JNZ         loop9
+	MOVQ        y+0(FP), SI
+	VMOVUPS     Z4, (SI)(DX*4)
+	MOVQ        winners+8(FP), SI
+	ADDQ        $+16, DX
+	CMPQ        DX, BX
+	JLT         loop8
 
 done7:
+	MOVQ         n+32(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done10
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Z4
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z5
+	VPCMPGTD     Z5, Z4, K1
+	VBROADCASTSS floor+80(FP), Z4
+
+loop11:
+	VMOVUPS.Z   (AX)(DX*4), K1, Z5
+	VFMADD231PS Z5, Z5, Z0
+	VMAXPS      Z4, Z5, Z4
+	ADDQ        stride+24(FP), AX
+	DECQ        CX
+	JNZ         loop11
+	MOVQ        y+0(FP), AX
+	VMOVUPS     Z4, K1, (AX)(DX*4)
+	MOVQ        winners+8(FP), AX
+
+done10:
+	MOVQ       n+32(FP), AX
+	SHLQ       $0x02, AX
+	ADDQ       AX, y+0(FP)
+	ADDQ       AX, winners+8(FP)
+	MOVQ       step+72(FP), AX
+	ADDQ       AX, start+56(FP)
+	DECQ       windows+48(FP)
+	JNZ        loop1
+	VADDPS     Z1, Z0, Z0
+	VADDPS     Z2, Z0, Z0
+	VADDPS     Z3, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVSS      X0, ret+88(FP)
 	VZEROUPPER
 	RET
 
-// func routeRowsAVX512(y *float32, x *float32, winners *int32, rows int, n int, row int32)
+// func unpoolAVX512(y *float32, winners *int32, x *float32, stride int, n int, length int, windows int, start int, width int, step int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·routeRowsAVX512(SB), NOSPLIT, $0-44
-	MOVQ         y+0(FP), AX
-	VBROADCASTSS row+40(FP), Z0
-	MOVQ         n+32(FP), CX
-	SHLQ         $0x02, CX
-	MOVQ         $+0, DX
-	MOVQ         n+32(FP), BX
-	SUBQ         $+63, BX
-	CMPQ         DX, BX
-	JGE          done1
+TEXT ·unpoolAVX512(SB), NOSPLIT, $0-80
+	SHLQ $0x02, stride+24(FP)
+	MOVQ $+0, AX
+	MOVQ $+0, CX
+	MOVQ start+56(FP), DX
+	MOVQ n+32(FP), BX
+	SHLQ $0x02, BX
+	CMPQ AX, length+40(FP)
+	JGE  done1
 
 loop2:
-	MOVQ   x+8(FP), SI
-	MOVQ   winners+16(FP), DI
+begin:
+	CMPQ AX, DX
+	JLT  done3
+	CMPQ CX, windows+48(FP)
+	JGE  done4
+	ADDQ $+1, CX
+	ADDQ step+72(FP), DX
+	CMPQ AX, DX
+	JGE  begin
+
+done4:
+done3:
+	MOVQ start+56(FP), SI
+	ADDQ width+64(FP), SI
+	CMPQ AX, SI
+	JLT  done5
+	SUBQ $+1, CX
+	SUBQ $+1, windows+48(FP)
+	MOVQ n+32(FP), SI
+	SHLQ $0x02, SI
+	ADDQ SI, y+0(FP)
+	ADDQ SI, winners+8(FP)
+	MOVQ step+72(FP), SI
+	ADDQ SI, start+56(FP)
+
+done5:
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         $+0, SI
+	MOVQ         n+32(FP), DI
+	SUBQ         $+63, DI
+	CMPQ         SI, DI
+	JGE          done6
+
+loop7:
+	MOVQ   y+0(FP), R8
+	MOVQ   winners+8(FP), R9
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   rows+24(FP), R8
+	MOVQ   $+0, R10
+	CMPQ   R10, CX
+	JGE    done8
 
-loop3:
-	VMOVUPS   (DI)(DX*4), Z5
+loop9:
+	VMOVUPS   (R9)(SI*4), Z5
 	VPCMPEQD  Z0, Z5, K1
-	VMOVUPS   (SI)(DX*4), Z5
+	VMOVUPS   (R8)(SI*4), Z5
 	VMOVAPS.Z Z5, K1, Z5
 	VADDPS    Z5, Z1, Z1
-	VMOVUPS   64(DI)(DX*4), Z5
+	VMOVUPS   64(R9)(SI*4), Z5
 	VPCMPEQD  Z0, Z5, K1
-	VMOVUPS   64(SI)(DX*4), Z5
+	VMOVUPS   64(R8)(SI*4), Z5
 	VMOVAPS.Z Z5, K1, Z5
 	VADDPS    Z5, Z2, Z2
-	VMOVUPS   128(DI)(DX*4), Z5
+	VMOVUPS   128(R9)(SI*4), Z5
 	VPCMPEQD  Z0, Z5, K1
-	VMOVUPS   128(SI)(DX*4), Z5
+	VMOVUPS   128(R8)(SI*4), Z5
 	VMOVAPS.Z Z5, K1, Z5
 	VADDPS    Z5, Z3, Z3
-	VMOVUPS   192(DI)(DX*4), Z5
+	VMOVUPS   192(R9)(SI*4), Z5
 	VPCMPEQD  Z0, Z5, K1
-	VMOVUPS   192(SI)(DX*4), Z5
+	VMOVUPS   192(R8)(SI*4), Z5
 	VMOVAPS.Z Z5, K1, Z5
 	VADDPS    Z5, Z4, Z4
-	ADDQ      CX, SI
-	ADDQ      CX, DI
-	DECQ      R8
-	JNZ       loop3
-	VMOVUPS   Z1, (AX)(DX*4)
-	VMOVUPS   Z2, 64(AX)(DX*4)
-	VMOVUPS   Z3, 128(AX)(DX*4)
-	VMOVUPS   Z4, 192(AX)(DX*4)
-	ADDQ      $+64, DX
-	CMPQ      DX, BX
-	JLT       loop2
+	ADDQ      BX, R8
+	ADDQ      BX, R9
+	ADDQ      $+1, R10
+	CMPQ      R10, CX
+	JLT       loop9
 
-done1:
-	MOVQ n+32(FP), BX
-	SUBQ $+15, BX
-	CMPQ DX, BX
-	JGE  done4
+done8:
+	MOVQ    x+16(FP), R8
+	VMOVUPS Z1, (R8)(SI*4)
+	VMOVUPS Z2, 64(R8)(SI*4)
+	VMOVUPS Z3, 128(R8)(SI*4)
+	VMOVUPS Z4, 192(R8)(SI*4)
+	ADDQ    $+64, SI
+	CMPQ    SI, DI
+	JLT     loop7
 
-loop5:
-	MOVQ   x+8(FP), SI
-	MOVQ   winners+16(FP), DI
+done6:
+	MOVQ n+32(FP), DI
+	SUBQ $+15, DI
+	CMPQ SI, DI
+	JGE  done10
+
+loop11:
+	MOVQ   y+0(FP), R8
+	MOVQ   winners+8(FP), R9
 	VXORPS Z1, Z1, Z1
-	MOVQ   rows+24(FP), R8
+	MOVQ   $+0, R10
+	CMPQ   R10, CX
+	JGE    done12
 
-loop6:
-	VMOVUPS   (DI)(DX*4), Z2
+loop13:
+	VMOVUPS   (R9)(SI*4), Z2
 	VPCMPEQD  Z0, Z2, K1
-	VMOVUPS   (SI)(DX*4), Z2
+	VMOVUPS   (R8)(SI*4), Z2
 	VMOVAPS.Z Z2, K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      CX, SI
-	ADDQ      CX, DI
-	DECQ      R8
-	JNZ       loop6
-	VMOVUPS   Z1, (AX)(DX*4)
-	ADDQ      $+16, DX
-	CMPQ      DX, BX
-	JLT       loop5
+	ADDQ      BX, R8
+	ADDQ      BX, R9
+	ADDQ      $+1, R10
+	CMPQ      R10, CX
+	JLT       loop13
 
-done4:
-	MOVQ         n+32(FP), BX
-	SUBQ         DX, BX
-	CMPQ         BX, $+0
-	JEQ          done7
-	VMOVD        BX, X1
+done12:
+	MOVQ    x+16(FP), R8
+	VMOVUPS Z1, (R8)(SI*4)
+	ADDQ    $+16, SI
+	CMPQ    SI, DI
+	JLT     loop11
+
+done10:
+	MOVQ         n+32(FP), DI
+	SUBQ         SI, DI
+	CMPQ         DI, $+0
+	JEQ          done14
+	VMOVD        DI, X1
 	VPBROADCASTD X1, Z1
-	LEAQ         laneNumbers<>+0(SB), BX
-	VMOVUPS      (BX), Z2
+	LEAQ         laneNumbers<>+0(SB), DI
+	VMOVUPS      (DI), Z2
 	VPCMPGTD     Z2, Z1, K1
-	MOVQ         x+8(FP), BX
-	MOVQ         winners+16(FP), SI
+	MOVQ         y+0(FP), DI
+	MOVQ         winners+8(FP), R8
 	VXORPS       Z1, Z1, Z1
-	MOVQ         rows+24(FP), DI
+	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done15
 
-loop8:
-	VMOVUPS.Z (SI)(DX*4), K1, Z2
+loop16:
+	VMOVUPS.Z (R8)(SI*4), K1, Z2
 	VPCMPEQD  Z0, Z2, K2
-	VMOVUPS.Z (BX)(DX*4), K1, Z2
+	VMOVUPS.Z (DI)(SI*4), K1, Z2
 	VMOVAPS.Z Z2, K2, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      CX, BX
-	ADDQ      CX, SI
-	DECQ      DI
-	JNZ       loop8
-	VMOVUPS   Z1, K1, (AX)(DX*4)
+	ADDQ      BX, DI
+	ADDQ      BX, R8
+	ADDQ      $+1, R9
+	CMPQ      R9, CX
+	JLT       loop16
 
-done7:
+done15:
+	MOVQ    x+16(FP), DI
+	VMOVUPS Z1, K1, (DI)(SI*4)
+
+done14:
+	MOVQ stride+24(FP), SI
+	ADDQ SI, x+16(FP)
+	ADDQ $+1, AX
+	CMPQ AX, length+40(FP)
+	JLT  loop2
+
+done1:
 	VZEROUPPER
 	RET
 
@@ -21523,6 +22921,73 @@ done5:
 	VZEROUPPER
 	RET
 
+// func subtractAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·subtractAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+63, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS 64(CX)(BX*4), Z1
+	VMOVUPS 128(CX)(BX*4), Z2
+	VMOVUPS 192(CX)(BX*4), Z3
+	VMOVUPS (DX)(BX*4), Z4
+	VMOVUPS 64(DX)(BX*4), Z5
+	VMOVUPS 128(DX)(BX*4), Z6
+	VMOVUPS 192(DX)(BX*4), Z7
+	VSUBPS  Z4, Z0, Z0
+	VSUBPS  Z5, Z1, Z1
+	VSUBPS  Z6, Z2, Z2
+	VSUBPS  Z7, Z3, Z3
+	VMOVUPS Z0, (AX)(BX*4)
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VMOVUPS Z2, 128(AX)(BX*4)
+	VMOVUPS Z3, 192(AX)(BX*4)
+	ADDQ    $+64, BX
+	CMPQ    BX, SI
+	JLT     loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+15, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS (DX)(BX*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	JLT     loop4
+
+done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), SI
+	VMOVUPS      (SI), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VMOVUPS.Z    (DX)(BX*4), K1, Z1
+	VSUBPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func multiplyAVX512(z *float32, x *float32, y *float32, n int)
 // Requires: AVX, AVX512F
 TEXT ·multiplyAVX512(SB), NOSPLIT, $0-32
@@ -21584,6 +23049,73 @@ done3:
 	VMOVUPS.Z    (CX)(BX*4), K1, Z0
 	VMOVUPS.Z    (DX)(BX*4), K1, Z1
 	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func divideAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·divideAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+63, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS 64(CX)(BX*4), Z1
+	VMOVUPS 128(CX)(BX*4), Z2
+	VMOVUPS 192(CX)(BX*4), Z3
+	VMOVUPS (DX)(BX*4), Z4
+	VMOVUPS 64(DX)(BX*4), Z5
+	VMOVUPS 128(DX)(BX*4), Z6
+	VMOVUPS 192(DX)(BX*4), Z7
+	VDIVPS  Z4, Z0, Z0
+	VDIVPS  Z5, Z1, Z1
+	VDIVPS  Z6, Z2, Z2
+	VDIVPS  Z7, Z3, Z3
+	VMOVUPS Z0, (AX)(BX*4)
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VMOVUPS Z2, 128(AX)(BX*4)
+	VMOVUPS Z3, 192(AX)(BX*4)
+	ADDQ    $+64, BX
+	CMPQ    BX, SI
+	JLT     loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+15, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS (CX)(BX*4), Z0
+	VMOVUPS (DX)(BX*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	JLT     loop4
+
+done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), SI
+	VMOVUPS      (SI), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VMOVUPS.Z    (DX)(BX*4), K1, Z1
+	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*4)
 
 done5:
@@ -21901,86 +23433,1002 @@ done3:
 	VZEROUPPER
 	RET
 
-// func decayAVX512(y *float32, x *float32, n int, top float32)
+// func expAVX512(z *float32, x *float32, y *float32, n int)
 // Requires: AVX, AVX512F
-TEXT ·decayAVX512(SB), NOSPLIT, $0-28
-	LEAQ         decay<>+0(SB), AX
-	MOVQ         y+0(FP), CX
-	MOVQ         x+8(FP), DX
-	VBROADCASTSS top+24(FP), Z0
-	MOVQ         $+0, BX
-	MOVQ         n+16(FP), SI
-	SUBQ         $+15, SI
-	CMPQ         BX, SI
-	JGE          done1
+TEXT ·expAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done1
 
 loop2:
-	VBROADCASTSS (AX), Z1
-	VMOVUPS      (DX)(BX*4), Z2
-	VSUBPS       Z0, Z2, Z2
-	VMAXPS       Z2, Z1, Z1
-	VBROADCASTSS 4(AX), Z2
-	VMULPS       Z2, Z1, Z1
-	VCVTPS2DQ    Z1, Z2
+	VMOVUPS      (CX)(DX*4), Z0
+	LEAQ         word42b20000<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         wordc2d00000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	VMULPS       Z1, Z0, Z1
+	VCVTPS2DQ    Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VMULPS       Z2, Z0, Z0
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VMULPS       Z2, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
 	VCVTDQ2PS    Z2, Z3
 	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS 8(AX), Z3
-	VBROADCASTSS 12(AX), Z4
-	VFMADD231PS  Z1, Z3, Z4
-	VBROADCASTSS 16(AX), Z3
-	VFMADD231PS  Z1, Z4, Z3
-	VBROADCASTSS 20(AX), Z4
-	VFMADD231PS  Z1, Z3, Z4
-	VBROADCASTSS 24(AX), Z3
-	VFMADD231PS  Z1, Z4, Z3
-	VBROADCASTSS 28(AX), Z4
-	VFMADD231PS  Z1, Z3, Z4
-	VBROADCASTSS 32(AX), Z3
-	VFMADD231PS  Z1, Z4, Z3
-	VPSLLD       $0x17, Z2, Z1
-	VPADDD       Z1, Z3, Z1
-	VMOVUPS      Z1, (CX)(BX*4)
-	ADDQ         $+16, BX
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x17, Z2, Z2
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VPADDD       Z3, Z2, Z2
+	VFMADD231PS  Z0, Z2, Z2
+	VPSLLD       $0x17, Z1, Z0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	VPADDD       Z1, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (AX)(DX*4)
+	ADDQ         $+16, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z0
+	LEAQ         word42b20000<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         wordc2d00000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VCVTPS2DQ    Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VMULPS       Z2, Z0, Z0
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x17, Z2, Z2
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VPADDD       Z3, Z2, Z2
+	VFMADD231PS  Z0, Z2, Z2
+	VPSLLD       $0x17, Z1, Z0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	VPADDD       Z1, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func tanhAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·tanhAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Z0
+	VADDPS       Z0, Z0, Z0
+	LEAQ         word41a00000<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         wordc1a00000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	VMULPS       Z1, Z0, Z1
+	VCVTPS2DQ    Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VMULPS       Z2, Z0, Z0
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x17, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VPADDD       Z2, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VSUBPS       Z2, Z1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	LEAQ         word40000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z0
+	VADDPS       Z0, Z2, Z0
+	VDIVPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (AX)(DX*4)
+	ADDQ         $+16, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z0
+	VADDPS       Z0, Z0, Z0
+	LEAQ         word41a00000<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         wordc1a00000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z1, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z1
+	VCVTPS2DQ    Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFNMADD231PS Z2, Z1, Z0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z2, Z3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFMADD231PS  Z0, Z3, Z2
+	VMULPS       Z2, Z0, Z0
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x17, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VPADDD       Z2, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VSUBPS       Z2, Z1, Z2
+	VFMADD231PS  Z0, Z1, Z2
+	LEAQ         word40000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z0
+	VADDPS       Z0, Z2, Z0
+	VDIVPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func logAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·logAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Z0
+	VMOVAPS      Z0, Z1
+	LEAQ         word42fe0000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         word00800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VCMPPS       $0x1e, Z0, Z3, K1
+	LEAQ         word4b000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VMULPS       Z3, Z0, Z3
+	VBLENDMPS    Z3, Z1, K1, Z1
+	LEAQ         word43160000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VBLENDMPS    Z3, Z2, K1, Z2
+	LEAQ         word004afb0d<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VPADDD       Z3, Z1, Z1
+	VPSRLD       $0x17, Z1, Z3
+	VCVTDQ2PS    Z3, Z3
+	VSUBPS       Z2, Z3, Z2
+	LEAQ         word007fffff<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VANDPS       Z3, Z1, Z1
+	LEAQ         word3f3504f3<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VPADDD       Z3, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VSUBPS       Z3, Z1, Z3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VADDPS       Z4, Z1, Z1
+	VDIVPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	LEAQ         word3e638e39<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         word3e924925<>+0(SB), SI
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z3, Z4, Z5
+	LEAQ         word3ecccccd<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z5, Z4
+	LEAQ         word3f2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z3, Z4, Z5
+	LEAQ         word40000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z5, Z4
+	VMULPS       Z4, Z1, Z1
+	LEAQ         word3f317218<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	LEAQ         wordff800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x15, Z0, Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	LEAQ         word7fc00000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x1e, Z0, Z3, K1
+	VBLENDMPS    Z2, Z1, K1, Z1
+	LEAQ         word7f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VCMPPS       $0x15, Z2, Z0, K1
+	VBLENDMPS    Z0, Z1, K1, Z1
+	VMOVUPS      Z1, (AX)(DX*4)
+	ADDQ         $+16, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z0
+	VMOVAPS      Z0, Z1
+	LEAQ         word42fe0000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         word00800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VCMPPS       $0x1e, Z0, Z3, K2
+	LEAQ         word4b000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z0, Z3
+	VBLENDMPS    Z3, Z1, K2, Z1
+	LEAQ         word43160000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VBLENDMPS    Z3, Z2, K2, Z2
+	LEAQ         word004afb0d<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VPADDD       Z3, Z1, Z1
+	VPSRLD       $0x17, Z1, Z3
+	VCVTDQ2PS    Z3, Z3
+	VSUBPS       Z2, Z3, Z2
+	LEAQ         word007fffff<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VANDPS       Z3, Z1, Z1
+	LEAQ         word3f3504f3<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VPADDD       Z3, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VSUBPS       Z3, Z1, Z3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VADDPS       Z4, Z1, Z1
+	VDIVPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	LEAQ         word3e638e39<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         word3e924925<>+0(SB), CX
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z3, Z4, Z5
+	LEAQ         word3ecccccd<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z5, Z4
+	LEAQ         word3f2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z3, Z4, Z5
+	LEAQ         word40000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z3, Z5, Z4
+	VMULPS       Z4, Z1, Z1
+	LEAQ         word3f317218<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	LEAQ         wordff800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x15, Z0, Z3, K2
+	VBLENDMPS    Z2, Z1, K2, Z1
+	LEAQ         word7fc00000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x1e, Z0, Z3, K2
+	VBLENDMPS    Z2, Z1, K2, Z1
+	LEAQ         word7f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VCMPPS       $0x15, Z2, Z0, K2
+	VBLENDMPS    Z0, Z1, K2, Z1
+	VMOVUPS      Z1, K1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func sqrtAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·sqrtAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS (CX)(DX*4), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (AX)(DX*4)
+	ADDQ    $+16, DX
+	CMPQ    DX, BX
+	JLT     loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z0
+	VSQRTPS      Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func sigmoidAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sigmoidAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+24(FP), BX
+	SUBQ $+15, BX
+	CMPQ DX, BX
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Z0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z1
+	VXORPS       Z2, Z2, Z2
+	VSUBPS       Z0, Z2, Z0
+	LEAQ         word42b20000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         wordc2d00000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z2, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VMULPS       Z2, Z0, Z2
+	VCVTPS2DQ    Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	VMULPS       Z3, Z0, Z0
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VMULPS       Z3, Z2, Z3
+	VCVTPS2DQ    Z3, Z3
+	VCVTDQ2PS    Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPSLLD       $0x17, Z3, Z3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VPADDD       Z4, Z3, Z3
+	VFMADD231PS  Z0, Z3, Z3
+	VPSLLD       $0x17, Z2, Z0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VPADDD       Z2, Z0, Z0
+	VMULPS       Z0, Z3, Z0
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z2
+	VADDPS       Z2, Z0, Z0
+	VDIVPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (AX)(DX*4)
+	ADDQ         $+16, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+24(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z1
+	VXORPS       Z2, Z2, Z2
+	VSUBPS       Z0, Z2, Z0
+	LEAQ         word42b20000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         wordc2d00000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z2, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z2
+	VCVTPS2DQ    Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	VMULPS       Z3, Z0, Z0
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z3
+	VCVTPS2DQ    Z3, Z3
+	VCVTDQ2PS    Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPSLLD       $0x17, Z3, Z3
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VPADDD       Z4, Z3, Z3
+	VFMADD231PS  Z0, Z3, Z3
+	VPSLLD       $0x17, Z2, Z0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VPADDD       Z2, Z0, Z0
+	VMULPS       Z0, Z3, Z0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VADDPS       Z2, Z0, Z0
+	VDIVPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (AX)(DX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func tanhSlopeAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·tanhSlopeAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+63, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VMOVUPS      128(CX)(BX*4), Z2
+	VMOVUPS      192(CX)(BX*4), Z3
+	VMOVUPS      (DX)(BX*4), Z4
+	VMOVUPS      64(DX)(BX*4), Z5
+	VMOVUPS      128(DX)(BX*4), Z6
+	VMOVUPS      192(DX)(BX*4), Z7
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z8
+	VFNMADD231PS Z4, Z4, Z8
+	VMULPS       Z8, Z0, Z0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VFNMADD231PS Z5, Z5, Z4
+	VMULPS       Z4, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VFNMADD231PS Z6, Z6, Z4
+	VMULPS       Z4, Z2, Z2
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VFNMADD231PS Z7, Z7, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(BX*4)
+	VMOVUPS      Z1, 64(AX)(BX*4)
+	VMOVUPS      Z2, 128(AX)(BX*4)
+	VMOVUPS      Z3, 192(AX)(BX*4)
+	ADDQ         $+64, BX
 	CMPQ         BX, SI
 	JLT          loop2
 
 done1:
-	MOVQ         n+16(FP), SI
-	SUBQ         BX, SI
-	CMPQ         SI, $+0
-	JEQ          done3
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Z1
-	LEAQ         laneNumbers<>+0(SB), SI
-	VMOVUPS      (SI), Z2
-	VPCMPGTD     Z2, Z1, K1
-	VBROADCASTSS (AX), Z1
-	VMOVUPS.Z    (DX)(BX*4), K1, Z2
-	VSUBPS       Z0, Z2, Z0
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS 4(AX), Z1
-	VMULPS       Z1, Z0, Z0
-	VCVTPS2DQ    Z0, Z1
-	VCVTDQ2PS    Z1, Z2
-	VSUBPS       Z2, Z0, Z0
-	VBROADCASTSS 8(AX), Z2
-	VBROADCASTSS 12(AX), Z3
-	VFMADD231PS  Z0, Z2, Z3
-	VBROADCASTSS 16(AX), Z2
-	VFMADD231PS  Z0, Z3, Z2
-	VBROADCASTSS 20(AX), Z3
-	VFMADD231PS  Z0, Z2, Z3
-	VBROADCASTSS 24(AX), Z2
-	VFMADD231PS  Z0, Z3, Z2
-	VBROADCASTSS 28(AX), Z3
-	VFMADD231PS  Z0, Z2, Z3
-	VBROADCASTSS 32(AX), Z2
-	VFMADD231PS  Z0, Z3, Z2
-	VPSLLD       $0x17, Z1, Z0
-	VPADDD       Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (CX)(BX*4)
+	MOVQ n+24(FP), SI
+	SUBQ $+15, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      (DX)(BX*4), Z1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z2
+	VFNMADD231PS Z1, Z1, Z2
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, (AX)(BX*4)
+	ADDQ         $+16, BX
+	CMPQ         BX, SI
+	JLT          loop4
 
 done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), SI
+	VMOVUPS      (SI), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VMOVUPS.Z    (DX)(BX*4), K1, Z1
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VFNMADD231PS Z1, Z1, Z2
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func sigmoidSlopeAVX512(z *float32, x *float32, y *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·sigmoidSlopeAVX512(SB), NOSPLIT, $0-32
+	MOVQ z+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ y+16(FP), DX
+	MOVQ $+0, BX
+	MOVQ n+24(FP), SI
+	SUBQ $+63, SI
+	CMPQ BX, SI
+	JGE  done1
+
+loop2:
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      64(CX)(BX*4), Z1
+	VMOVUPS      128(CX)(BX*4), Z2
+	VMOVUPS      192(CX)(BX*4), Z3
+	VMOVUPS      (DX)(BX*4), Z4
+	VMOVUPS      64(DX)(BX*4), Z5
+	VMOVUPS      128(DX)(BX*4), Z6
+	VMOVUPS      192(DX)(BX*4), Z7
+	VMULPS       Z4, Z0, Z0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z8
+	VSUBPS       Z4, Z8, Z4
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z1, Z1
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VSUBPS       Z6, Z4, Z4
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z4
+	VSUBPS       Z7, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)(BX*4)
+	VMOVUPS      Z1, 64(AX)(BX*4)
+	VMOVUPS      Z2, 128(AX)(BX*4)
+	VMOVUPS      Z3, 192(AX)(BX*4)
+	ADDQ         $+64, BX
+	CMPQ         BX, SI
+	JLT          loop2
+
+done1:
+	MOVQ n+24(FP), SI
+	SUBQ $+15, SI
+	CMPQ BX, SI
+	JGE  done3
+
+loop4:
+	VMOVUPS      (CX)(BX*4), Z0
+	VMOVUPS      (DX)(BX*4), Z1
+	VMULPS       Z1, Z0, Z0
+	LEAQ         word3f800000<>+0(SB), DI
+	VBROADCASTSS (DI), Z2
+	VSUBPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)(BX*4)
+	ADDQ         $+16, BX
+	CMPQ         BX, SI
+	JLT          loop4
+
+done3:
+	MOVQ         n+24(FP), SI
+	SUBQ         BX, SI
+	CMPQ         SI, $+0
+	JEQ          done5
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), SI
+	VMOVUPS      (SI), Z1
+	VPCMPGTD     Z1, Z0, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z0
+	VMOVUPS.Z    (DX)(BX*4), K1, Z1
+	VMULPS       Z1, Z0, Z0
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VSUBPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func greatestAVX512(x *float32, n int) float32
+// Requires: AVX, AVX512F, SSE
+TEXT ·greatestAVX512(SB), NOSPLIT, $0-20
+	MOVQ    x+0(FP), AX
+	MOVQ    n+8(FP), CX
+	SUBQ    $+16, CX
+	VMOVUPS (AX)(CX*4), Z0
+	MOVQ    $+0, DX
+	CMPQ    DX, CX
+	JGE     done1
+
+loop2:
+	VMAXPS (AX)(DX*4), Z0, Z0
+	ADDQ   $+16, DX
+	CMPQ   DX, CX
+	JLT    loop2
+
+done1:
+	VSHUFF32X4 $0x4e, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VMAXPS     Z1, Z0, Z0
+	MOVSS      X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func decayAVX512(y *float32, x *float32, n int, top float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·decayAVX512(SB), NOSPLIT, $0-36
+	MOVQ         y+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSS top+24(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         $+0, DX
+	MOVQ         n+16(FP), BX
+	SUBQ         $+15, BX
+	CMPQ         DX, BX
+	JGE          done1
+
+loop2:
+	VMOVUPS      (CX)(DX*4), Z2
+	VSUBPS       Z0, Z2, Z2
+	LEAQ         word00000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         wordc2480000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z3, Z2
+	LEAQ         word3fb8aa3b<>+0(SB), SI
+	VBROADCASTSS (SI), Z3
+	VMULPS       Z3, Z2, Z3
+	VCVTPS2DQ    Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	LEAQ         word3f318000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFNMADD231PS Z4, Z3, Z2
+	LEAQ         wordb95e8083<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFNMADD231PS Z4, Z3, Z2
+	LEAQ         word39500d01<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         word3ab60b61<>+0(SB), SI
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	LEAQ         word3c088889<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	LEAQ         word3d2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	LEAQ         word3e2aaaab<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	LEAQ         word3f000000<>+0(SB), SI
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z2, Z4, Z5
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z2, Z5, Z4
+	VMULPS       Z4, Z2, Z2
+	VCVTPS2DQ    Z3, Z3
+	VPSLLD       $0x17, Z3, Z3
+	LEAQ         word3f800000<>+0(SB), SI
+	VBROADCASTSS (SI), Z4
+	VPADDD       Z4, Z3, Z3
+	VFMADD231PS  Z2, Z3, Z3
+	VMOVUPS      Z3, (AX)(DX*4)
+	VADDPS       Z3, Z1, Z1
+	ADDQ         $+16, DX
+	CMPQ         DX, BX
+	JLT          loop2
+
+done1:
+	MOVQ         n+16(FP), BX
+	SUBQ         DX, BX
+	CMPQ         BX, $+0
+	JEQ          done3
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Z2
+	LEAQ         laneNumbers<>+0(SB), BX
+	VMOVUPS      (BX), Z3
+	VPCMPGTD     Z3, Z2, K1
+	VMOVUPS.Z    (CX)(DX*4), K1, Z2
+	VSUBPS       Z0, Z2, Z0
+	LEAQ         word00000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         wordc2480000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z2, Z0
+	LEAQ         word3fb8aa3b<>+0(SB), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z2
+	VCVTPS2DQ    Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	LEAQ         word3f318000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         wordb95e8083<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFNMADD231PS Z3, Z2, Z0
+	LEAQ         word39500d01<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         word3ab60b61<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3c088889<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3d2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3e2aaaab<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	LEAQ         word3f000000<>+0(SB), CX
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z0, Z3, Z4
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VFMADD231PS  Z0, Z4, Z3
+	VMULPS       Z3, Z0, Z0
+	VCVTPS2DQ    Z2, Z2
+	VPSLLD       $0x17, Z2, Z2
+	LEAQ         word3f800000<>+0(SB), CX
+	VBROADCASTSS (CX), Z3
+	VPADDD       Z3, Z2, Z2
+	VFMADD231PS  Z0, Z2, Z2
+	VMOVUPS      Z2, K1, (AX)(DX*4)
+	MOVQ         n+16(FP), AX
+	SUBQ         DX, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	LEAQ         laneNumbers<>+0(SB), AX
+	VMOVUPS      (AX), Z3
+	VPCMPGTD     Z3, Z0, K1
+	VMOVAPS.Z    Z2, K1, Z0
+	VADDPS       Z0, Z1, Z1
+
+done3:
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z0
+	MOVSS      X0, ret+32(FP)
 	VZEROUPPER
 	RET
 
@@ -22472,28 +24920,35 @@ done3:
 
 loop8:
 	VMOVUPS      128(AX)(R9*4), Z2
-	LEAQ         sigmoid<>+0(SB), R11
+	LEAQ         wordbfb8aa3b<>+0(SB), R11
 	VBROADCASTSS (R11), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS 4(R11), Z3
+	LEAQ         word41c00000<>+0(SB), R11
+	VBROADCASTSS (R11), Z3
 	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 8(R11), Z3
+	LEAQ         wordc1c00000<>+0(SB), R11
+	VBROADCASTSS (R11), Z3
 	VMAXPS       Z3, Z2, Z2
 	VCVTPS2DQ    Z2, Z3
 	VCVTDQ2PS    Z3, Z4
 	VSUBPS       Z4, Z2, Z2
-	VBROADCASTSS 12(R11), Z4
-	VBROADCASTSS 16(R11), Z5
+	LEAQ         word3d635844<>+0(SB), R11
+	VBROADCASTSS (R11), Z4
+	LEAQ         word3e7876b3<>+0(SB), R11
+	VBROADCASTSS (R11), Z5
 	VFMADD231PS  Z2, Z4, Z5
-	VBROADCASTSS 20(R11), Z4
+	LEAQ         word3f317218<>+0(SB), R11
+	VBROADCASTSS (R11), Z4
 	VFMADD231PS  Z2, Z5, Z4
-	VBROADCASTSS 24(R11), Z5
+	LEAQ         word3f800000<>+0(SB), R11
+	VBROADCASTSS (R11), Z5
 	VFMADD231PS  Z2, Z4, Z5
-	VPSLLD       $0x17, Z3, Z2
-	VPADDD       Z2, Z5, Z2
-	VBROADCASTSS 24(R11), Z3
-	VADDPS       Z3, Z2, Z2
-	VDIVPS       Z2, Z3, Z2
+	LEAQ         word3f800000<>+0(SB), R11
+	VBROADCASTSS (R11), Z2
+	VPSLLD       $0x17, Z3, Z3
+	VPADDD       Z3, Z5, Z3
+	VADDPS       Z2, Z3, Z3
+	VDIVPS       Z3, Z2, Z2
 	VSUBPS       Z2, Z0, Z2
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, 1152(AX)(R9*4)

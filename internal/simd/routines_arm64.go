@@ -165,23 +165,33 @@ var routinesNEON = routines{
 		sumDiagonalsNEONx19,
 		sumDiagonalsNEONx20,
 	},
-	dot:         dotNEON,
-	maxRows:     maxRowsNEON,
-	maxRowsOnly: maxRowsOnlyNEON,
-	routeRows:   routeRowsNEON,
-	transpose:   transposeNEON,
-	add:         addNEON,
-	multiply:    multiplyNEON,
-	gate:        gateNEON,
-	affine:      affineNEON,
-	mix:         mixNEON,
-	dropout:     dropoutNEON,
-	decay:       decayNEON,
-	sgd:         sgdNEON,
-	adaGrad:     adaGradNEON,
-	adam:        adamNEON,
-	adaDelta:    adaDeltaNEON,
-	learn:       learnNEON,
+	dot:          dotNEON,
+	maxPool:      maxPoolNEON,
+	maxPoolOnly:  maxPoolOnlyNEON,
+	unpool:       unpoolNEON,
+	transpose:    transposeNEON,
+	add:          addNEON,
+	subtract:     subtractNEON,
+	multiply:     multiplyNEON,
+	divide:       divideNEON,
+	gate:         gateNEON,
+	affine:       affineNEON,
+	mix:          mixNEON,
+	dropout:      dropoutNEON,
+	exp:          expNEON,
+	tanh:         tanhNEON,
+	log:          logNEON,
+	sqrt:         sqrtNEON,
+	sigmoid:      sigmoidNEON,
+	tanhSlope:    tanhSlopeNEON,
+	sigmoidSlope: sigmoidSlopeNEON,
+	greatest:     greatestNEON,
+	decay:        decayNEON,
+	sgd:          sgdNEON,
+	adaGrad:      adaGradNEON,
+	adam:         adamNEON,
+	adaDelta:     adaDeltaNEON,
+	learn:        learnNEON,
 }
 
 //go:noescape
@@ -614,13 +624,13 @@ func sumDiagonalsNEONx20(y *float32, yStride int, x *[]float32, skip, xStep, wid
 func dotNEON(x, y *float32, n int) float32
 
 //go:noescape
-func maxRowsNEON(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func maxRowsOnlyNEON(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
+func maxPoolOnlyNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
 
 //go:noescape
-func routeRowsNEON(y, x *float32, winners *int32, rows, n int, row int32)
+func unpoolNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int)
 
 //go:noescape
 func transposeNEON(y *float32, yStride int, x *float32, xStride, blocks int)
@@ -629,7 +639,13 @@ func transposeNEON(y *float32, yStride int, x *float32, xStride, blocks int)
 func addNEON(z, x, y *float32, n int)
 
 //go:noescape
+func subtractNEON(z, x, y *float32, n int)
+
+//go:noescape
 func multiplyNEON(z, x, y *float32, n int)
+
+//go:noescape
+func divideNEON(z, x, y *float32, n int)
 
 //go:noescape
 func gateNEON(z, x, y *float32, n int)
@@ -644,7 +660,31 @@ func mixNEON(z, x, y *float32, n int, a, b float32)
 func dropoutNEON(y, x *float32, n int, counter, key, threshold uint32, scale float32)
 
 //go:noescape
-func decayNEON(y, x *float32, n int, top float32)
+func expNEON(z, x, y *float32, n int)
+
+//go:noescape
+func tanhNEON(z, x, y *float32, n int)
+
+//go:noescape
+func logNEON(z, x, y *float32, n int)
+
+//go:noescape
+func sqrtNEON(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidNEON(z, x, y *float32, n int)
+
+//go:noescape
+func tanhSlopeNEON(z, x, y *float32, n int)
+
+//go:noescape
+func sigmoidSlopeNEON(z, x, y *float32, n int)
+
+//go:noescape
+func greatestNEON(x *float32, n int) float32
+
+//go:noescape
+func decayNEON(y, x *float32, n int, top float32) float32
 
 //go:noescape
 func sgdNEON(weights, gradient, first, second *float32, n int, coefficients *float32)

@@ -28,25 +28,116 @@ DATA laneNumbers<>+56(SB)/4, $0x0000000e
 DATA laneNumbers<>+60(SB)/4, $0x0000000f
 GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
-DATA decay<>+0(SB)/4, $0xc2480000
-DATA decay<>+4(SB)/4, $0x3fb8aa3b
-DATA decay<>+8(SB)/4, $0x39218489
-DATA decay<>+12(SB)/4, $0x3aaec3ff
-DATA decay<>+16(SB)/4, $0x3c1d955b
-DATA decay<>+20(SB)/4, $0x3d635847
-DATA decay<>+24(SB)/4, $0x3e75fdf0
-DATA decay<>+28(SB)/4, $0x3f317218
-DATA decay<>+32(SB)/4, $0x3f800000
-GLOBL decay<>(SB), RODATA|NOPTR, $36
+DATA word42b20000<>+0(SB)/4, $0x42b20000
+GLOBL word42b20000<>(SB), RODATA|NOPTR, $4
 
-DATA sigmoid<>+0(SB)/4, $0xbfb8aa3b
-DATA sigmoid<>+4(SB)/4, $0x41c00000
-DATA sigmoid<>+8(SB)/4, $0xc1c00000
-DATA sigmoid<>+12(SB)/4, $0x3d635844
-DATA sigmoid<>+16(SB)/4, $0x3e7876b3
-DATA sigmoid<>+20(SB)/4, $0x3f317218
-DATA sigmoid<>+24(SB)/4, $0x3f800000
-GLOBL sigmoid<>(SB), RODATA|NOPTR, $28
+DATA wordc2d00000<>+0(SB)/4, $0xc2d00000
+GLOBL wordc2d00000<>(SB), RODATA|NOPTR, $4
+
+DATA word3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL word3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA word3f318000<>+0(SB)/4, $0x3f318000
+GLOBL word3f318000<>(SB), RODATA|NOPTR, $4
+
+DATA wordb95e8083<>+0(SB)/4, $0xb95e8083
+GLOBL wordb95e8083<>(SB), RODATA|NOPTR, $4
+
+DATA word39500d01<>+0(SB)/4, $0x39500d01
+GLOBL word39500d01<>(SB), RODATA|NOPTR, $4
+
+DATA word3ab60b61<>+0(SB)/4, $0x3ab60b61
+GLOBL word3ab60b61<>(SB), RODATA|NOPTR, $4
+
+DATA word3c088889<>+0(SB)/4, $0x3c088889
+GLOBL word3c088889<>(SB), RODATA|NOPTR, $4
+
+DATA word3d2aaaab<>+0(SB)/4, $0x3d2aaaab
+GLOBL word3d2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+GLOBL word3e2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3f000000<>+0(SB)/4, $0x3f000000
+GLOBL word3f000000<>(SB), RODATA|NOPTR, $4
+
+DATA word3f800000<>+0(SB)/4, $0x3f800000
+GLOBL word3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA word41a00000<>+0(SB)/4, $0x41a00000
+GLOBL word41a00000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc1a00000<>+0(SB)/4, $0xc1a00000
+GLOBL wordc1a00000<>(SB), RODATA|NOPTR, $4
+
+DATA word40000000<>+0(SB)/4, $0x40000000
+GLOBL word40000000<>(SB), RODATA|NOPTR, $4
+
+DATA word42fe0000<>+0(SB)/4, $0x42fe0000
+GLOBL word42fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA word00800000<>+0(SB)/4, $0x00800000
+GLOBL word00800000<>(SB), RODATA|NOPTR, $4
+
+DATA word4b000000<>+0(SB)/4, $0x4b000000
+GLOBL word4b000000<>(SB), RODATA|NOPTR, $4
+
+DATA word43160000<>+0(SB)/4, $0x43160000
+GLOBL word43160000<>(SB), RODATA|NOPTR, $4
+
+DATA word004afb0d<>+0(SB)/4, $0x004afb0d
+GLOBL word004afb0d<>(SB), RODATA|NOPTR, $4
+
+DATA word007fffff<>+0(SB)/4, $0x007fffff
+GLOBL word007fffff<>(SB), RODATA|NOPTR, $4
+
+DATA word3f3504f3<>+0(SB)/4, $0x3f3504f3
+GLOBL word3f3504f3<>(SB), RODATA|NOPTR, $4
+
+DATA word3e638e39<>+0(SB)/4, $0x3e638e39
+GLOBL word3e638e39<>(SB), RODATA|NOPTR, $4
+
+DATA word3e924925<>+0(SB)/4, $0x3e924925
+GLOBL word3e924925<>(SB), RODATA|NOPTR, $4
+
+DATA word3ecccccd<>+0(SB)/4, $0x3ecccccd
+GLOBL word3ecccccd<>(SB), RODATA|NOPTR, $4
+
+DATA word3f2aaaab<>+0(SB)/4, $0x3f2aaaab
+GLOBL word3f2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA word3f317218<>+0(SB)/4, $0x3f317218
+GLOBL word3f317218<>(SB), RODATA|NOPTR, $4
+
+DATA wordff800000<>+0(SB)/4, $0xff800000
+GLOBL wordff800000<>(SB), RODATA|NOPTR, $4
+
+DATA word7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL word7fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA word7f800000<>+0(SB)/4, $0x7f800000
+GLOBL word7f800000<>(SB), RODATA|NOPTR, $4
+
+DATA word00000000<>+0(SB)/4, $0x00000000
+GLOBL word00000000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc2480000<>+0(SB)/4, $0xc2480000
+GLOBL wordc2480000<>(SB), RODATA|NOPTR, $4
+
+DATA wordbfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+GLOBL wordbfb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA word41c00000<>+0(SB)/4, $0x41c00000
+GLOBL word41c00000<>(SB), RODATA|NOPTR, $4
+
+DATA wordc1c00000<>+0(SB)/4, $0xc1c00000
+GLOBL wordc1c00000<>(SB), RODATA|NOPTR, $4
+
+DATA word3d635844<>+0(SB)/4, $0x3d635844
+GLOBL word3d635844<>(SB), RODATA|NOPTR, $4
+
+DATA word3e7876b3<>+0(SB)/4, $0x3e7876b3
+GLOBL word3e7876b3<>(SB), RODATA|NOPTR, $4
 
 // func productNEONx1(c *float32, cStride int, a *float32, aRows *int32, aStride, aStep int, b *float32, bStride int, init *float32, initStride, tiles, depth, tail int)
 TEXT ·productNEONx1(SB), NOSPLIT, $0-104
@@ -25361,567 +25452,729 @@ done5:
 	FMOVS F1, ret+24(FP)
 	RET
 
-// func maxRowsNEON(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
-TEXT ·maxRowsNEON(SB), NOSPLIT, $0-60
+// func maxPoolNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
+TEXT ·maxPoolNEON(SB), NOSPLIT, $0-92
 	MOVD stride+24(FP), R0
 	LSL $2, R0
 	MOVD R0, stride+24(FP)
-	MOVD y+0(FP), R0
-	MOVD winners+8(FP), R1
-	MOVD stride+24(FP), R2
-	MOVD $1, R3
-	VDUP R3, V0.S4
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R0
+	VDUP R0, V4.S4
+
+loop1:
+	MOVD start+56(FP), R0
+	MOVD start+56(FP), R1
+	MOVD width+64(FP), R2
+	ADD R2, R1
+	CMP $0, R0
+	BGE done2
+	MOVD $0, R0
+
+done2:
+	MOVD length+40(FP), R2
+	CMP R2, R1
+	BLT done3
+	MOVD length+40(FP), R2
+	MOVD R2, R1
+
+done3:
+	SUB R0, R1
+	MOVD R0, R2
+	MOVD stride+24(FP), R3
+	MUL R3, R2
+	MOVD x+16(FP), R3
+	ADD R3, R2
 	MOVD $0, R3
-	MOVD n+40(FP), R4
+	MOVD n+32(FP), R4
 	SUB $15, R4
 	CMP R4, R3
-	BGE done1
-
-loop2:
-	MOVD x+16(FP), R5
-	MOVW floor+48(FP), R6
-	VDUP R6, V1.S4
-	MOVW floor+48(FP), R6
-	VDUP R6, V2.S4
-	MOVW floor+48(FP), R6
-	VDUP R6, V3.S4
-	MOVW floor+48(FP), R6
-	VDUP R6, V4.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V5.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V6.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V7.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V8.S4
-	MOVW firstRow+56(FP), R6
-	VDUP R6, V9.S4
-	MOVD rows+32(FP), R6
-
-loop3:
-	ADD R3<<2, R5, R7
-	FMOVQ 0(R7), F10
-	WORD $0x6ea1e54b // FCMGT v11 v10 v1
-	WORD $0x4e2ae54c // FCMEQ v12 v10 v10
-	WORD $0x6e20598d // NOT v13 v12
-	VORR V13.B16, V11.B16, V11.B16
-	VBIT V11.B16, V10.B16, V1.B16
-	VBIT V11.B16, V9.B16, V5.B16
-	ADD R3<<2, R5, R7
-	FMOVQ 16(R7), F10
-	WORD $0x6ea2e54b // FCMGT v11 v10 v2
-	WORD $0x4e2ae54c // FCMEQ v12 v10 v10
-	WORD $0x6e20598d // NOT v13 v12
-	VORR V13.B16, V11.B16, V11.B16
-	VBIT V11.B16, V10.B16, V2.B16
-	VBIT V11.B16, V9.B16, V6.B16
-	ADD R3<<2, R5, R7
-	FMOVQ 32(R7), F10
-	WORD $0x6ea3e54b // FCMGT v11 v10 v3
-	WORD $0x4e2ae54c // FCMEQ v12 v10 v10
-	WORD $0x6e20598d // NOT v13 v12
-	VORR V13.B16, V11.B16, V11.B16
-	VBIT V11.B16, V10.B16, V3.B16
-	VBIT V11.B16, V9.B16, V7.B16
-	ADD R3<<2, R5, R7
-	FMOVQ 48(R7), F10
-	WORD $0x6ea4e54b // FCMGT v11 v10 v4
-	WORD $0x4e2ae54c // FCMEQ v12 v10 v10
-	WORD $0x6e20598d // NOT v13 v12
-	VORR V13.B16, V11.B16, V11.B16
-	VBIT V11.B16, V10.B16, V4.B16
-	VBIT V11.B16, V9.B16, V8.B16
-	ADD R2, R5
-	WORD $0x4ea08529 // ADD v9 v9 v0
-	SUBS $1, R6
-	BNE loop3
-	ADD R3<<2, R0, R5
-	FMOVQ F1, 0(R5)
-	ADD R3<<2, R0, R5
-	FMOVQ F2, 16(R5)
-	ADD R3<<2, R0, R5
-	FMOVQ F3, 32(R5)
-	ADD R3<<2, R0, R5
-	FMOVQ F4, 48(R5)
-	ADD R3<<2, R1, R5
-	FMOVQ F5, 0(R5)
-	ADD R3<<2, R1, R5
-	FMOVQ F6, 16(R5)
-	ADD R3<<2, R1, R5
-	FMOVQ F7, 32(R5)
-	ADD R3<<2, R1, R5
-	FMOVQ F8, 48(R5)
-	ADD $16, R3
-	CMP R4, R3
-	BLT loop2
-
-done1:
-	MOVD n+40(FP), R4
-	SUB $3, R4
-	CMP R4, R3
 	BGE done4
 
 loop5:
-	MOVD x+16(FP), R5
-	MOVW floor+48(FP), R6
-	VDUP R6, V1.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V2.S4
-	MOVW firstRow+56(FP), R6
-	VDUP R6, V3.S4
-	MOVD rows+32(FP), R6
+	MOVD R2, R5
+	MOVW floor+80(FP), R6
+	VDUP R6, V5.S4
+	MOVW floor+80(FP), R6
+	VDUP R6, V6.S4
+	MOVW floor+80(FP), R6
+	VDUP R6, V7.S4
+	MOVW floor+80(FP), R6
+	VDUP R6, V8.S4
+	VDUP R0, V9.S4
+	MOVW unbeaten+84(FP), R6
+	VDUP R6, V10.S4
+	WORD $0x4eaa1d2b // ORR v11 v9 v10
+	VMOV V11.B16, V10.B16
+	VMOV V11.B16, V12.B16
+	VMOV V11.B16, V13.B16
+	VMOV V11.B16, V14.B16
+	MOVD R1, R6
 
 loop6:
 	ADD R3<<2, R5, R7
-	FMOVQ 0(R7), F4
-	WORD $0x6ea1e485 // FCMGT v5 v4 v1
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V1.B16
-	VBIT V5.B16, V3.B16, V2.B16
-	ADD R2, R5
-	WORD $0x4ea08463 // ADD v3 v3 v0
+	FMOVQ 0(R7), F11
+	WORD $0x4e2bcd60 // FMLA v0 v11 v11
+	WORD $0x6ea5e56f // FCMGT v15 v11 v5
+	VBIT V15.B16, V9.B16, V10.B16
+	WORD $0x4e25f565 // FMAX v5 v11 v5
+	ADD R3<<2, R5, R7
+	FMOVQ 16(R7), F11
+	WORD $0x4e2bcd61 // FMLA v1 v11 v11
+	WORD $0x6ea6e56f // FCMGT v15 v11 v6
+	VBIT V15.B16, V9.B16, V12.B16
+	WORD $0x4e26f566 // FMAX v6 v11 v6
+	ADD R3<<2, R5, R7
+	FMOVQ 32(R7), F11
+	WORD $0x4e2bcd62 // FMLA v2 v11 v11
+	WORD $0x6ea7e56f // FCMGT v15 v11 v7
+	VBIT V15.B16, V9.B16, V13.B16
+	WORD $0x4e27f567 // FMAX v7 v11 v7
+	ADD R3<<2, R5, R7
+	FMOVQ 48(R7), F11
+	WORD $0x4e2bcd63 // FMLA v3 v11 v11
+	WORD $0x6ea8e56f // FCMGT v15 v11 v8
+	VBIT V15.B16, V9.B16, V14.B16
+	WORD $0x4e28f568 // FMAX v8 v11 v8
+	MOVD stride+24(FP), R7
+	ADD R7, R5
+	WORD $0x4ea48529 // ADD v9 v9 v4
 	SUBS $1, R6
 	BNE loop6
-	ADD R3<<2, R0, R5
-	FMOVQ F1, 0(R5)
-	ADD R3<<2, R1, R5
-	FMOVQ F2, 0(R5)
-	ADD $4, R3
+	MOVD y+0(FP), R5
+	ADD R3<<2, R5, R6
+	FMOVQ F5, 0(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F6, 16(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F7, 32(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F8, 48(R6)
+	MOVD winners+8(FP), R5
+	ADD R3<<2, R5, R6
+	FMOVQ F10, 0(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F12, 16(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F13, 32(R6)
+	ADD R3<<2, R5, R6
+	FMOVQ F14, 48(R6)
+	ADD $16, R3
 	CMP R4, R3
 	BLT loop5
 
 done4:
-	MOVD n+40(FP), R4
-	SUB R3, R4
-	CMP $0, R4
-	BEQ done7
-	MOVD R4, R5
-	MOVD x+16(FP), R4
-	MOVW floor+48(FP), R6
-	VDUP R6, V1.S4
-	MOVW floorRow+52(FP), R6
-	VDUP R6, V2.S4
-	MOVW firstRow+56(FP), R6
-	VDUP R6, V3.S4
-	MOVD rows+32(FP), R6
+	MOVD n+32(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done7
 
 loop8:
-	VMOVI $0, V4.B16
-	ADD R3<<2, R4, R7
-	VLD1 (R7), V4.S[0]
-	CMP $1, R5
-	BEQ moved140
-	ADD R3<<2, R4, R7
-	ADD $4, R7, R8
-	VLD1 (R8), V4.S[1]
-	CMP $2, R5
-	BEQ moved140
-	ADD R3<<2, R4, R7
-	ADD $8, R7, R8
-	VLD1 (R8), V4.S[2]
-	CMP $3, R5
-	BEQ moved140
-	ADD R3<<2, R4, R7
-	ADD $12, R7, R8
-	VLD1 (R8), V4.S[3]
+	MOVD R2, R5
+	MOVW floor+80(FP), R6
+	VDUP R6, V5.S4
+	VDUP R0, V6.S4
+	MOVW unbeaten+84(FP), R6
+	VDUP R6, V7.S4
+	WORD $0x4ea71cc8 // ORR v8 v6 v7
+	VMOV V8.B16, V7.B16
+	MOVD R1, R6
 
-moved140:
-	WORD $0x6ea1e485 // FCMGT v5 v4 v1
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V1.B16
-	VBIT V5.B16, V3.B16, V2.B16
-	ADD R2, R4
-	WORD $0x4ea08463 // ADD v3 v3 v0
+loop9:
+	ADD R3<<2, R5, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28cd00 // FMLA v0 v8 v8
+	WORD $0x6ea5e509 // FCMGT v9 v8 v5
+	VBIT V9.B16, V6.B16, V7.B16
+	WORD $0x4e25f505 // FMAX v5 v8 v5
+	MOVD stride+24(FP), R7
+	ADD R7, R5
+	WORD $0x4ea484c6 // ADD v6 v6 v4
 	SUBS $1, R6
-	BNE loop8
-	ADD R3<<2, R0, R2
-	VST1 V1.S[0], (R2)
-	CMP $1, R5
-	BEQ moved168
-	ADD R3<<2, R0, R2
-	ADD $4, R2, R4
-	VST1 V1.S[1], (R4)
-	CMP $2, R5
-	BEQ moved168
-	ADD R3<<2, R0, R2
-	ADD $8, R2, R4
-	VST1 V1.S[2], (R4)
-	CMP $3, R5
-	BEQ moved168
-	ADD R3<<2, R0, R2
-	ADD $12, R2, R0
-	VST1 V1.S[3], (R0)
-
-moved168:
-	ADD R3<<2, R1, R0
-	VST1 V2.S[0], (R0)
-	CMP $1, R5
-	BEQ moved186
-	ADD R3<<2, R1, R0
-	ADD $4, R0, R2
-	VST1 V2.S[1], (R2)
-	CMP $2, R5
-	BEQ moved186
-	ADD R3<<2, R1, R0
-	ADD $8, R0, R2
-	VST1 V2.S[2], (R2)
-	CMP $3, R5
-	BEQ moved186
-	ADD R3<<2, R1, R0
-	ADD $12, R0, R1
-	VST1 V2.S[3], (R1)
-
-moved186:
+	BNE loop9
+	MOVD y+0(FP), R5
+	ADD R3<<2, R5, R6
+	FMOVQ F5, 0(R6)
+	MOVD winners+8(FP), R5
+	ADD R3<<2, R5, R6
+	FMOVQ F7, 0(R6)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop8
 
 done7:
+	MOVD n+32(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done10
+	MOVD R4, R5
+	MOVD R2, R4
+	MOVW floor+80(FP), R2
+	VDUP R2, V5.S4
+	VDUP R0, V6.S4
+	MOVW unbeaten+84(FP), R0
+	VDUP R0, V7.S4
+	WORD $0x4ea71cc8 // ORR v8 v6 v7
+	VMOV V8.B16, V7.B16
+	MOVD R1, R0
+
+loop11:
+	VMOVI $0, V8.B16
+	ADD R3<<2, R4, R1
+	VLD1 (R1), V8.S[0]
+	CMP $1, R5
+	BEQ moved158
+	ADD R3<<2, R4, R1
+	ADD $4, R1, R2
+	VLD1 (R2), V8.S[1]
+	CMP $2, R5
+	BEQ moved158
+	ADD R3<<2, R4, R1
+	ADD $8, R1, R2
+	VLD1 (R2), V8.S[2]
+	CMP $3, R5
+	BEQ moved158
+	ADD R3<<2, R4, R1
+	ADD $12, R1, R2
+	VLD1 (R2), V8.S[3]
+
+moved158:
+	WORD $0x4e28cd00 // FMLA v0 v8 v8
+	WORD $0x6ea5e509 // FCMGT v9 v8 v5
+	VBIT V9.B16, V6.B16, V7.B16
+	WORD $0x4e25f505 // FMAX v5 v8 v5
+	MOVD stride+24(FP), R1
+	ADD R1, R4
+	WORD $0x4ea484c6 // ADD v6 v6 v4
+	SUBS $1, R0
+	BNE loop11
+	MOVD y+0(FP), R0
+	ADD R3<<2, R0, R1
+	VST1 V5.S[0], (R1)
+	CMP $1, R5
+	BEQ moved186
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V5.S[1], (R2)
+	CMP $2, R5
+	BEQ moved186
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V5.S[2], (R2)
+	CMP $3, R5
+	BEQ moved186
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V5.S[3], (R0)
+
+moved186:
+	MOVD winners+8(FP), R0
+	ADD R3<<2, R0, R1
+	VST1 V7.S[0], (R1)
+	CMP $1, R5
+	BEQ moved205
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V7.S[1], (R2)
+	CMP $2, R5
+	BEQ moved205
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V7.S[2], (R2)
+	CMP $3, R5
+	BEQ moved205
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V7.S[3], (R0)
+
+moved205:
+
+done10:
+	MOVD n+32(FP), R0
+	LSL $2, R0
+	MOVD y+0(FP), R1
+	ADD R0, R1
+	MOVD R1, y+0(FP)
+	MOVD winners+8(FP), R1
+	ADD R0, R1
+	MOVD R1, winners+8(FP)
+	MOVD step+72(FP), R0
+	MOVD start+56(FP), R1
+	ADD R0, R1
+	MOVD R1, start+56(FP)
+	MOVD windows+48(FP), R0
+	SUBS $1, R0
+	MOVD R0, windows+48(FP)
+	BNE loop1
+	WORD $0x4e21d400 // FADD v0 v0 v1
+	WORD $0x4e22d400 // FADD v0 v0 v2
+	WORD $0x4e23d400 // FADD v0 v0 v3
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d402 // FADD v2 v0 v1
+	VEXT $4, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // FADD v1 v2 v0
+	FMOVS F1, ret+88(FP)
 	RET
 
-// func maxRowsOnlyNEON(y *float32, winners *int32, x *float32, stride, rows, n int, floor float32, floorRow, firstRow int32)
-TEXT ·maxRowsOnlyNEON(SB), NOSPLIT, $0-60
+// func maxPoolOnlyNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int, floor float32, unbeaten int32) float32
+TEXT ·maxPoolOnlyNEON(SB), NOSPLIT, $0-92
 	MOVD stride+24(FP), R0
 	LSL $2, R0
 	MOVD R0, stride+24(FP)
-	MOVD y+0(FP), R0
-	MOVD winners+8(FP), R1
-	MOVD stride+24(FP), R1
-	MOVD $1, R2
-	VDUP R2, V0.S4
-	MOVD $0, R2
-	MOVD n+40(FP), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R0
+	VDUP R0, V4.S4
+
+loop1:
+	MOVD start+56(FP), R0
+	MOVD start+56(FP), R1
+	MOVD width+64(FP), R2
+	ADD R2, R1
+	CMP $0, R0
+	BGE done2
+	MOVD $0, R0
+
+done2:
+	MOVD length+40(FP), R2
+	CMP R2, R1
+	BLT done3
+	MOVD length+40(FP), R2
+	MOVD R2, R1
+
+done3:
+	SUB R0, R1
+	MOVD R0, R2
+	MOVD stride+24(FP), R0
+	MUL R0, R2
+	MOVD x+16(FP), R0
+	ADD R0, R2
+	MOVD $0, R0
+	MOVD n+32(FP), R3
 	SUB $15, R3
-	CMP R3, R2
-	BGE done1
-
-loop2:
-	MOVD x+16(FP), R4
-	MOVW floor+48(FP), R5
-	VDUP R5, V0.S4
-	MOVW floor+48(FP), R5
-	VDUP R5, V1.S4
-	MOVW floor+48(FP), R5
-	VDUP R5, V2.S4
-	MOVW floor+48(FP), R5
-	VDUP R5, V3.S4
-	MOVD rows+32(FP), R5
-
-loop3:
-	ADD R2<<2, R4, R6
-	FMOVQ 0(R6), F4
-	WORD $0x6ea0e485 // FCMGT v5 v4 v0
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V0.B16
-	ADD R2<<2, R4, R6
-	FMOVQ 16(R6), F4
-	WORD $0x6ea1e485 // FCMGT v5 v4 v1
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V1.B16
-	ADD R2<<2, R4, R6
-	FMOVQ 32(R6), F4
-	WORD $0x6ea2e485 // FCMGT v5 v4 v2
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V2.B16
-	ADD R2<<2, R4, R6
-	FMOVQ 48(R6), F4
-	WORD $0x6ea3e485 // FCMGT v5 v4 v3
-	WORD $0x4e24e486 // FCMEQ v6 v4 v4
-	WORD $0x6e2058c7 // NOT v7 v6
-	VORR V7.B16, V5.B16, V5.B16
-	VBIT V5.B16, V4.B16, V3.B16
-	ADD R1, R4
-	SUBS $1, R5
-	BNE loop3
-	ADD R2<<2, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F1, 16(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F2, 32(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F3, 48(R4)
-	ADD $16, R2
-	CMP R3, R2
-	BLT loop2
-
-done1:
-	MOVD n+40(FP), R3
-	SUB $3, R3
-	CMP R3, R2
+	CMP R3, R0
 	BGE done4
 
 loop5:
-	MOVD x+16(FP), R4
-	MOVW floor+48(FP), R5
-	VDUP R5, V0.S4
-	MOVD rows+32(FP), R5
+	MOVD R2, R4
+	MOVW floor+80(FP), R5
+	VDUP R5, V4.S4
+	MOVW floor+80(FP), R5
+	VDUP R5, V5.S4
+	MOVW floor+80(FP), R5
+	VDUP R5, V6.S4
+	MOVW floor+80(FP), R5
+	VDUP R5, V7.S4
+	MOVD R1, R5
 
 loop6:
-	ADD R2<<2, R4, R6
-	FMOVQ 0(R6), F1
-	WORD $0x6ea0e422 // FCMGT v2 v1 v0
-	WORD $0x4e21e423 // FCMEQ v3 v1 v1
-	WORD $0x6e205864 // NOT v4 v3
-	VORR V4.B16, V2.B16, V2.B16
-	VBIT V2.B16, V1.B16, V0.B16
-	ADD R1, R4
+	ADD R0<<2, R4, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28cd00 // FMLA v0 v8 v8
+	WORD $0x4e24f504 // FMAX v4 v8 v4
+	ADD R0<<2, R4, R6
+	FMOVQ 16(R6), F8
+	WORD $0x4e28cd01 // FMLA v1 v8 v8
+	WORD $0x4e25f505 // FMAX v5 v8 v5
+	ADD R0<<2, R4, R6
+	FMOVQ 32(R6), F8
+	WORD $0x4e28cd02 // FMLA v2 v8 v8
+	WORD $0x4e26f506 // FMAX v6 v8 v6
+	ADD R0<<2, R4, R6
+	FMOVQ 48(R6), F8
+	WORD $0x4e28cd03 // FMLA v3 v8 v8
+	WORD $0x4e27f507 // FMAX v7 v8 v7
+	MOVD stride+24(FP), R6
+	ADD R6, R4
 	SUBS $1, R5
 	BNE loop6
-	ADD R2<<2, R0, R4
-	FMOVQ F0, 0(R4)
-	ADD $4, R2
-	CMP R3, R2
+	MOVD y+0(FP), R4
+	ADD R0<<2, R4, R5
+	FMOVQ F4, 0(R5)
+	ADD R0<<2, R4, R5
+	FMOVQ F5, 16(R5)
+	ADD R0<<2, R4, R5
+	FMOVQ F6, 32(R5)
+	ADD R0<<2, R4, R5
+	FMOVQ F7, 48(R5)
+	MOVD winners+8(FP), R4
+	ADD $16, R0
+	CMP R3, R0
 	BLT loop5
 
 done4:
-	MOVD n+40(FP), R3
-	SUB R2, R3
-	CMP $0, R3
-	BEQ done7
-	MOVD R3, R4
-	MOVD x+16(FP), R3
-	MOVW floor+48(FP), R5
-	VDUP R5, V0.S4
-	MOVD rows+32(FP), R5
+	MOVD n+32(FP), R3
+	SUB $3, R3
+	CMP R3, R0
+	BGE done7
 
 loop8:
-	VMOVI $0, V1.B16
-	ADD R2<<2, R3, R6
-	VLD1 (R6), V1.S[0]
-	CMP $1, R4
-	BEQ moved105
-	ADD R2<<2, R3, R6
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-	CMP $2, R4
-	BEQ moved105
-	ADD R2<<2, R3, R6
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
-	CMP $3, R4
-	BEQ moved105
-	ADD R2<<2, R3, R6
-	ADD $12, R6, R7
-	VLD1 (R7), V1.S[3]
+	MOVD R2, R4
+	MOVW floor+80(FP), R5
+	VDUP R5, V4.S4
+	MOVD R1, R5
 
-moved105:
-	WORD $0x6ea0e422 // FCMGT v2 v1 v0
-	WORD $0x4e21e423 // FCMEQ v3 v1 v1
-	WORD $0x6e205864 // NOT v4 v3
-	VORR V4.B16, V2.B16, V2.B16
-	VBIT V2.B16, V1.B16, V0.B16
-	ADD R1, R3
+loop9:
+	ADD R0<<2, R4, R6
+	FMOVQ 0(R6), F5
+	WORD $0x4e25cca0 // FMLA v0 v5 v5
+	WORD $0x4e24f4a4 // FMAX v4 v5 v4
+	MOVD stride+24(FP), R6
+	ADD R6, R4
 	SUBS $1, R5
-	BNE loop8
-	ADD R2<<2, R0, R1
-	VST1 V0.S[0], (R1)
-	CMP $1, R4
-	BEQ moved131
-	ADD R2<<2, R0, R1
-	ADD $4, R1, R3
-	VST1 V0.S[1], (R3)
-	CMP $2, R4
-	BEQ moved131
-	ADD R2<<2, R0, R1
-	ADD $8, R1, R3
-	VST1 V0.S[2], (R3)
-	CMP $3, R4
-	BEQ moved131
-	ADD R2<<2, R0, R1
-	ADD $12, R1, R0
-	VST1 V0.S[3], (R0)
-
-moved131:
+	BNE loop9
+	MOVD y+0(FP), R4
+	ADD R0<<2, R4, R5
+	FMOVQ F4, 0(R5)
+	MOVD winners+8(FP), R4
+	ADD $4, R0
+	CMP R3, R0
+	BLT loop8
 
 done7:
+	MOVD n+32(FP), R3
+	SUB R0, R3
+	CMP $0, R3
+	BEQ done10
+	MOVD R3, R4
+	MOVD R2, R3
+	MOVW floor+80(FP), R2
+	VDUP R2, V4.S4
+	MOVD R1, R2
+
+loop11:
+	VMOVI $0, V5.B16
+	ADD R0<<2, R3, R1
+	VLD1 (R1), V5.S[0]
+	CMP $1, R4
+	BEQ moved118
+	ADD R0<<2, R3, R1
+	ADD $4, R1, R5
+	VLD1 (R5), V5.S[1]
+	CMP $2, R4
+	BEQ moved118
+	ADD R0<<2, R3, R1
+	ADD $8, R1, R5
+	VLD1 (R5), V5.S[2]
+	CMP $3, R4
+	BEQ moved118
+	ADD R0<<2, R3, R1
+	ADD $12, R1, R5
+	VLD1 (R5), V5.S[3]
+
+moved118:
+	WORD $0x4e25cca0 // FMLA v0 v5 v5
+	WORD $0x4e24f4a4 // FMAX v4 v5 v4
+	MOVD stride+24(FP), R1
+	ADD R1, R3
+	SUBS $1, R2
+	BNE loop11
+	MOVD y+0(FP), R1
+	ADD R0<<2, R1, R2
+	VST1 V4.S[0], (R2)
+	CMP $1, R4
+	BEQ moved143
+	ADD R0<<2, R1, R2
+	ADD $4, R2, R3
+	VST1 V4.S[1], (R3)
+	CMP $2, R4
+	BEQ moved143
+	ADD R0<<2, R1, R2
+	ADD $8, R2, R3
+	VST1 V4.S[2], (R3)
+	CMP $3, R4
+	BEQ moved143
+	ADD R0<<2, R1, R2
+	ADD $12, R2, R0
+	VST1 V4.S[3], (R0)
+
+moved143:
+	MOVD winners+8(FP), R0
+
+done10:
+	MOVD n+32(FP), R0
+	LSL $2, R0
+	MOVD y+0(FP), R1
+	ADD R0, R1
+	MOVD R1, y+0(FP)
+	MOVD winners+8(FP), R1
+	ADD R0, R1
+	MOVD R1, winners+8(FP)
+	MOVD step+72(FP), R0
+	MOVD start+56(FP), R1
+	ADD R0, R1
+	MOVD R1, start+56(FP)
+	MOVD windows+48(FP), R0
+	SUBS $1, R0
+	MOVD R0, windows+48(FP)
+	BNE loop1
+	WORD $0x4e21d400 // FADD v0 v0 v1
+	WORD $0x4e22d400 // FADD v0 v0 v2
+	WORD $0x4e23d400 // FADD v0 v0 v3
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d402 // FADD v2 v0 v1
+	VEXT $4, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // FADD v1 v2 v0
+	FMOVS F1, ret+88(FP)
 	RET
 
-// func routeRowsNEON(y, x *float32, winners *int32, rows, n int, row int32)
-TEXT ·routeRowsNEON(SB), NOSPLIT, $0-44
-	MOVD y+0(FP), R0
-	MOVW row+40(FP), R1
-	VDUP R1, V0.S4
-	MOVD n+32(FP), R1
-	LSL $2, R1
-	MOVD $0, R2
+// func unpoolNEON(y *float32, winners *int32, x *float32, stride, n, length, windows, start, width, step int)
+TEXT ·unpoolNEON(SB), NOSPLIT, $0-80
+	MOVD stride+24(FP), R0
+	LSL $2, R0
+	MOVD R0, stride+24(FP)
+	MOVD $0, R0
+	MOVD $0, R1
+	MOVD start+56(FP), R2
 	MOVD n+32(FP), R3
-	SUB $15, R3
-	CMP R3, R2
+	LSL $2, R3
+	MOVD length+40(FP), R4
+	CMP R4, R0
 	BGE done1
 
 loop2:
-	MOVD x+8(FP), R4
-	MOVD winners+16(FP), R5
+
+begin:
+	CMP R2, R0
+	BLT done3
+	MOVD windows+48(FP), R4
+	CMP R4, R1
+	BGE done4
+	ADD $1, R1
+	MOVD step+72(FP), R4
+	ADD R4, R2
+	CMP R2, R0
+	BGE begin
+
+done4:
+
+done3:
+	MOVD start+56(FP), R4
+	MOVD width+64(FP), R5
+	ADD R5, R4
+	CMP R4, R0
+	BLT done5
+	SUB $1, R1
+	MOVD windows+48(FP), R4
+	SUB $1, R4
+	MOVD R4, windows+48(FP)
+	MOVD n+32(FP), R4
+	LSL $2, R4
+	MOVD y+0(FP), R5
+	ADD R4, R5
+	MOVD R5, y+0(FP)
+	MOVD winners+8(FP), R5
+	ADD R4, R5
+	MOVD R5, winners+8(FP)
+	MOVD step+72(FP), R4
+	MOVD start+56(FP), R5
+	ADD R4, R5
+	MOVD R5, start+56(FP)
+
+done5:
+	VDUP R0, V0.S4
+	MOVD $0, R4
+	MOVD n+32(FP), R5
+	SUB $15, R5
+	CMP R5, R4
+	BGE done6
+
+loop7:
+	MOVD y+0(FP), R6
+	MOVD winners+8(FP), R7
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
-	MOVD rows+24(FP), R6
+	MOVD $0, R8
+	CMP R1, R8
+	BGE done8
 
-loop3:
-	ADD R2<<2, R5, R7
-	FMOVQ 0(R7), F5
+loop9:
+	ADD R4<<2, R7, R9
+	FMOVQ 0(R9), F5
 	WORD $0x6ea08ca6 // CMEQ v6 v5 v0
-	ADD R2<<2, R4, R7
-	FMOVQ 0(R7), F5
+	ADD R4<<2, R6, R9
+	FMOVQ 0(R9), F5
 	WORD $0x4e261ca7 // AND v7 v5 v6
 	WORD $0x4e27d421 // FADD v1 v1 v7
-	ADD R2<<2, R5, R7
-	FMOVQ 16(R7), F5
+	ADD R4<<2, R7, R9
+	FMOVQ 16(R9), F5
 	WORD $0x6ea08ca6 // CMEQ v6 v5 v0
-	ADD R2<<2, R4, R7
-	FMOVQ 16(R7), F5
+	ADD R4<<2, R6, R9
+	FMOVQ 16(R9), F5
 	WORD $0x4e261ca7 // AND v7 v5 v6
 	WORD $0x4e27d442 // FADD v2 v2 v7
-	ADD R2<<2, R5, R7
-	FMOVQ 32(R7), F5
+	ADD R4<<2, R7, R9
+	FMOVQ 32(R9), F5
 	WORD $0x6ea08ca6 // CMEQ v6 v5 v0
-	ADD R2<<2, R4, R7
-	FMOVQ 32(R7), F5
+	ADD R4<<2, R6, R9
+	FMOVQ 32(R9), F5
 	WORD $0x4e261ca7 // AND v7 v5 v6
 	WORD $0x4e27d463 // FADD v3 v3 v7
-	ADD R2<<2, R5, R7
-	FMOVQ 48(R7), F5
+	ADD R4<<2, R7, R9
+	FMOVQ 48(R9), F5
 	WORD $0x6ea08ca6 // CMEQ v6 v5 v0
-	ADD R2<<2, R4, R7
-	FMOVQ 48(R7), F5
+	ADD R4<<2, R6, R9
+	FMOVQ 48(R9), F5
 	WORD $0x4e261ca7 // AND v7 v5 v6
 	WORD $0x4e27d484 // FADD v4 v4 v7
-	ADD R1, R4
-	ADD R1, R5
-	SUBS $1, R6
-	BNE loop3
-	ADD R2<<2, R0, R4
-	FMOVQ F1, 0(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F2, 16(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F3, 32(R4)
-	ADD R2<<2, R0, R4
-	FMOVQ F4, 48(R4)
-	ADD $16, R2
-	CMP R3, R2
+	ADD R3, R6
+	ADD R3, R7
+	ADD $1, R8
+	CMP R1, R8
+	BLT loop9
+
+done8:
+	MOVD x+16(FP), R6
+	ADD R4<<2, R6, R7
+	FMOVQ F1, 0(R7)
+	ADD R4<<2, R6, R7
+	FMOVQ F2, 16(R7)
+	ADD R4<<2, R6, R7
+	FMOVQ F3, 32(R7)
+	ADD R4<<2, R6, R7
+	FMOVQ F4, 48(R7)
+	ADD $16, R4
+	CMP R5, R4
+	BLT loop7
+
+done6:
+	MOVD n+32(FP), R5
+	SUB $3, R5
+	CMP R5, R4
+	BGE done10
+
+loop11:
+	MOVD y+0(FP), R6
+	MOVD winners+8(FP), R7
+	VMOVI $0, V1.B16
+	MOVD $0, R8
+	CMP R1, R8
+	BGE done12
+
+loop13:
+	ADD R4<<2, R7, R9
+	FMOVQ 0(R9), F2
+	WORD $0x6ea08c43 // CMEQ v3 v2 v0
+	ADD R4<<2, R6, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e231c44 // AND v4 v2 v3
+	WORD $0x4e24d421 // FADD v1 v1 v4
+	ADD R3, R6
+	ADD R3, R7
+	ADD $1, R8
+	CMP R1, R8
+	BLT loop13
+
+done12:
+	MOVD x+16(FP), R6
+	ADD R4<<2, R6, R7
+	FMOVQ F1, 0(R7)
+	ADD $4, R4
+	CMP R5, R4
+	BLT loop11
+
+done10:
+	MOVD n+32(FP), R5
+	SUB R4, R5
+	CMP $0, R5
+	BEQ done14
+	MOVD R5, R6
+	MOVD y+0(FP), R5
+	MOVD winners+8(FP), R7
+	VMOVI $0, V1.B16
+	MOVD $0, R8
+	CMP R1, R8
+	BGE done15
+
+loop16:
+	VMOVI $0, V2.B16
+	ADD R4<<2, R7, R9
+	VLD1 (R9), V2.S[0]
+	CMP $1, R6
+	BEQ moved156
+	ADD R4<<2, R7, R9
+	ADD $4, R9, R10
+	VLD1 (R10), V2.S[1]
+	CMP $2, R6
+	BEQ moved156
+	ADD R4<<2, R7, R9
+	ADD $8, R9, R10
+	VLD1 (R10), V2.S[2]
+	CMP $3, R6
+	BEQ moved156
+	ADD R4<<2, R7, R9
+	ADD $12, R9, R10
+	VLD1 (R10), V2.S[3]
+
+moved156:
+	WORD $0x6ea08c43 // CMEQ v3 v2 v0
+	VMOVI $0, V2.B16
+	ADD R4<<2, R5, R9
+	VLD1 (R9), V2.S[0]
+	CMP $1, R6
+	BEQ moved176
+	ADD R4<<2, R5, R9
+	ADD $4, R9, R10
+	VLD1 (R10), V2.S[1]
+	CMP $2, R6
+	BEQ moved176
+	ADD R4<<2, R5, R9
+	ADD $8, R9, R10
+	VLD1 (R10), V2.S[2]
+	CMP $3, R6
+	BEQ moved176
+	ADD R4<<2, R5, R9
+	ADD $12, R9, R10
+	VLD1 (R10), V2.S[3]
+
+moved176:
+	WORD $0x4e231c44 // AND v4 v2 v3
+	WORD $0x4e24d421 // FADD v1 v1 v4
+	ADD R3, R5
+	ADD R3, R7
+	ADD $1, R8
+	CMP R1, R8
+	BLT loop16
+
+done15:
+	MOVD x+16(FP), R5
+	ADD R4<<2, R5, R7
+	VST1 V1.S[0], (R7)
+	CMP $1, R6
+	BEQ moved203
+	ADD R4<<2, R5, R7
+	ADD $4, R7, R8
+	VST1 V1.S[1], (R8)
+	CMP $2, R6
+	BEQ moved203
+	ADD R4<<2, R5, R7
+	ADD $8, R7, R8
+	VST1 V1.S[2], (R8)
+	CMP $3, R6
+	BEQ moved203
+	ADD R4<<2, R5, R6
+	ADD $12, R6, R4
+	VST1 V1.S[3], (R4)
+
+moved203:
+
+done14:
+	MOVD stride+24(FP), R4
+	MOVD x+16(FP), R5
+	ADD R4, R5
+	MOVD R5, x+16(FP)
+	ADD $1, R0
+	MOVD length+40(FP), R4
+	CMP R4, R0
 	BLT loop2
 
 done1:
-	MOVD n+32(FP), R3
-	SUB $3, R3
-	CMP R3, R2
-	BGE done4
-
-loop5:
-	MOVD x+8(FP), R4
-	MOVD winners+16(FP), R5
-	VMOVI $0, V1.B16
-	MOVD rows+24(FP), R6
-
-loop6:
-	ADD R2<<2, R5, R7
-	FMOVQ 0(R7), F2
-	WORD $0x6ea08c43 // CMEQ v3 v2 v0
-	ADD R2<<2, R4, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e231c44 // AND v4 v2 v3
-	WORD $0x4e24d421 // FADD v1 v1 v4
-	ADD R1, R4
-	ADD R1, R5
-	SUBS $1, R6
-	BNE loop6
-	ADD R2<<2, R0, R4
-	FMOVQ F1, 0(R4)
-	ADD $4, R2
-	CMP R3, R2
-	BLT loop5
-
-done4:
-	MOVD n+32(FP), R3
-	SUB R2, R3
-	CMP $0, R3
-	BEQ done7
-	MOVD R3, R4
-	MOVD x+8(FP), R3
-	MOVD winners+16(FP), R5
-	VMOVI $0, V1.B16
-	MOVD rows+24(FP), R6
-
-loop8:
-	VMOVI $0, V2.B16
-	ADD R2<<2, R5, R7
-	VLD1 (R7), V2.S[0]
-	CMP $1, R4
-	BEQ moved101
-	ADD R2<<2, R5, R7
-	ADD $4, R7, R8
-	VLD1 (R8), V2.S[1]
-	CMP $2, R4
-	BEQ moved101
-	ADD R2<<2, R5, R7
-	ADD $8, R7, R8
-	VLD1 (R8), V2.S[2]
-	CMP $3, R4
-	BEQ moved101
-	ADD R2<<2, R5, R7
-	ADD $12, R7, R8
-	VLD1 (R8), V2.S[3]
-
-moved101:
-	WORD $0x6ea08c43 // CMEQ v3 v2 v0
-	VMOVI $0, V2.B16
-	ADD R2<<2, R3, R7
-	VLD1 (R7), V2.S[0]
-	CMP $1, R4
-	BEQ moved121
-	ADD R2<<2, R3, R7
-	ADD $4, R7, R8
-	VLD1 (R8), V2.S[1]
-	CMP $2, R4
-	BEQ moved121
-	ADD R2<<2, R3, R7
-	ADD $8, R7, R8
-	VLD1 (R8), V2.S[2]
-	CMP $3, R4
-	BEQ moved121
-	ADD R2<<2, R3, R7
-	ADD $12, R7, R8
-	VLD1 (R8), V2.S[3]
-
-moved121:
-	WORD $0x4e231c44 // AND v4 v2 v3
-	WORD $0x4e24d421 // FADD v1 v1 v4
-	ADD R1, R3
-	ADD R1, R5
-	SUBS $1, R6
-	BNE loop8
-	ADD R2<<2, R0, R1
-	VST1 V1.S[0], (R1)
-	CMP $1, R4
-	BEQ moved145
-	ADD R2<<2, R0, R1
-	ADD $4, R1, R3
-	VST1 V1.S[1], (R3)
-	CMP $2, R4
-	BEQ moved145
-	ADD R2<<2, R0, R1
-	ADD $8, R1, R3
-	VST1 V1.S[2], (R3)
-	CMP $3, R4
-	BEQ moved145
-	ADD R2<<2, R0, R1
-	ADD $12, R1, R0
-	VST1 V1.S[3], (R0)
-
-moved145:
-
-done7:
 	RET
 
 // func transposeNEON(y *float32, yStride int, x *float32, xStride, blocks int)
@@ -26101,6 +26354,138 @@ moved101:
 done5:
 	RET
 
+// func subtractNEON(z, x, y *float32, n int)
+TEXT ·subtractNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	MOVD $0, R3
+	MOVD n+24(FP), R4
+	SUB $15, R4
+	CMP R4, R3
+	BGE done1
+
+loop2:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R1, R5
+	FMOVQ 16(R5), F1
+	ADD R3<<2, R1, R5
+	FMOVQ 32(R5), F2
+	ADD R3<<2, R1, R5
+	FMOVQ 48(R5), F3
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F4
+	ADD R3<<2, R2, R5
+	FMOVQ 16(R5), F5
+	ADD R3<<2, R2, R5
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 48(R5), F7
+	WORD $0x4ea4d408 // FSUB v8 v0 v4
+	WORD $0x4ea5d420 // FSUB v0 v1 v5
+	WORD $0x4ea6d441 // FSUB v1 v2 v6
+	WORD $0x4ea7d462 // FSUB v2 v3 v7
+	ADD R3<<2, R0, R5
+	FMOVQ F8, 0(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F0, 16(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F1, 32(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 48(R5)
+	ADD $16, R3
+	CMP R4, R3
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done3
+
+loop4:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F1
+	WORD $0x4ea1d402 // FSUB v2 v0 v1
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop4
+
+done3:
+	MOVD n+24(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done5
+	MOVD R4, R5
+	VMOVI $0, V0.B16
+	ADD R3<<2, R1, R4
+	VLD1 (R4), V0.S[0]
+	CMP $1, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $4, R4, R6
+	VLD1 (R6), V0.S[1]
+	CMP $2, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $8, R4, R6
+	VLD1 (R6), V0.S[2]
+	CMP $3, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $12, R4, R1
+	VLD1 (R1), V0.S[3]
+
+moved63:
+	VMOVI $0, V1.B16
+	ADD R3<<2, R2, R1
+	VLD1 (R1), V1.S[0]
+	CMP $1, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $4, R1, R4
+	VLD1 (R4), V1.S[1]
+	CMP $2, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $8, R1, R4
+	VLD1 (R4), V1.S[2]
+	CMP $3, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $12, R1, R2
+	VLD1 (R2), V1.S[3]
+
+moved82:
+	WORD $0x4ea1d402 // FSUB v2 v0 v1
+	ADD R3<<2, R0, R1
+	VST1 V2.S[0], (R1)
+	CMP $1, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V2.S[1], (R2)
+	CMP $2, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V2.S[2], (R2)
+	CMP $3, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V2.S[3], (R0)
+
+moved101:
+
+done5:
+	RET
+
 // func multiplyNEON(z, x, y *float32, n int)
 TEXT ·multiplyNEON(SB), NOSPLIT, $0-32
 	MOVD z+0(FP), R0
@@ -26210,6 +26595,138 @@ moved63:
 
 moved82:
 	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	ADD R3<<2, R0, R1
+	VST1 V2.S[0], (R1)
+	CMP $1, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V2.S[1], (R2)
+	CMP $2, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V2.S[2], (R2)
+	CMP $3, R5
+	BEQ moved101
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V2.S[3], (R0)
+
+moved101:
+
+done5:
+	RET
+
+// func divideNEON(z, x, y *float32, n int)
+TEXT ·divideNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	MOVD $0, R3
+	MOVD n+24(FP), R4
+	SUB $15, R4
+	CMP R4, R3
+	BGE done1
+
+loop2:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R1, R5
+	FMOVQ 16(R5), F1
+	ADD R3<<2, R1, R5
+	FMOVQ 32(R5), F2
+	ADD R3<<2, R1, R5
+	FMOVQ 48(R5), F3
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F4
+	ADD R3<<2, R2, R5
+	FMOVQ 16(R5), F5
+	ADD R3<<2, R2, R5
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 48(R5), F7
+	WORD $0x6e24fc08 // FDIV v8 v0 v4
+	WORD $0x6e25fc20 // FDIV v0 v1 v5
+	WORD $0x6e26fc41 // FDIV v1 v2 v6
+	WORD $0x6e27fc62 // FDIV v2 v3 v7
+	ADD R3<<2, R0, R5
+	FMOVQ F8, 0(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F0, 16(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F1, 32(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 48(R5)
+	ADD $16, R3
+	CMP R4, R3
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done3
+
+loop4:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F1
+	WORD $0x6e21fc02 // FDIV v2 v0 v1
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 0(R5)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop4
+
+done3:
+	MOVD n+24(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done5
+	MOVD R4, R5
+	VMOVI $0, V0.B16
+	ADD R3<<2, R1, R4
+	VLD1 (R4), V0.S[0]
+	CMP $1, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $4, R4, R6
+	VLD1 (R6), V0.S[1]
+	CMP $2, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $8, R4, R6
+	VLD1 (R6), V0.S[2]
+	CMP $3, R5
+	BEQ moved63
+	ADD R3<<2, R1, R4
+	ADD $12, R4, R1
+	VLD1 (R1), V0.S[3]
+
+moved63:
+	VMOVI $0, V1.B16
+	ADD R3<<2, R2, R1
+	VLD1 (R1), V1.S[0]
+	CMP $1, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $4, R1, R4
+	VLD1 (R4), V1.S[1]
+	CMP $2, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $8, R1, R4
+	VLD1 (R4), V1.S[2]
+	CMP $3, R5
+	BEQ moved82
+	ADD R3<<2, R2, R1
+	ADD $12, R1, R2
+	VLD1 (R2), V1.S[3]
+
+moved82:
+	WORD $0x6e21fc02 // FDIV v2 v0 v1
 	ADD R3<<2, R0, R1
 	VST1 V2.S[0], (R1)
 	CMP $1, R5
@@ -26782,137 +27299,1328 @@ moved86:
 done3:
 	RET
 
-// func decayNEON(y, x *float32, n int, top float32)
-TEXT ·decayNEON(SB), NOSPLIT, $0-28
-	MOVD $decay<>(SB), R0
-	MOVD y+0(FP), R1
-	MOVD x+8(FP), R2
-	MOVW top+24(FP), R3
-	VDUP R3, V0.S4
+// func expNEON(z, x, y *float32, n int)
+TEXT ·expNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0, R2
+	MOVD n+24(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F0
+	MOVD $word42b20000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	MOVD $wordc2d00000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e20f443 // FMAX v3 v2 v0
+	WORD $0x4ea3f420 // FMIN v0 v1 v3
+	MOVD $word3fb8aa3b<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	WORD $0x4e21a841 // FCVTNS v1 v2
+	WORD $0x4e21d822 // SCVTF v2 v1
+	MOVD $word3f318000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4ea1cc40 // FMLS v0 v2 v1
+	MOVD $wordb95e8083<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4ea1cc40 // FMLS v0 v2 v1
+	MOVD $word39500d01<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	MOVD $word3ab60b61<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3c088889<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	MOVD $word3d2aaaab<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3e2aaaab<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	WORD $0x6e21dc03 // FMUL v3 v0 v1
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x6e20dc41 // FMUL v1 v2 v0
+	WORD $0x4e21a820 // FCVTNS v0 v1
+	WORD $0x4e21d801 // SCVTF v1 v0
+	WORD $0x4ea1d444 // FSUB v4 v2 v1
+	WORD $0x4e21a881 // FCVTNS v1 v4
+	VSHL $23, V0.S4, V2.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea08444 // ADD v4 v2 v0
+	WORD $0x4e23cc84 // FMLA v4 v4 v3
+	VSHL $23, V1.S4, V0.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x4ea18402 // ADD v2 v0 v1
+	WORD $0x6e22dc80 // FMUL v0 v4 v2
+	ADD R2<<2, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V0.S[0]
+	CMP $1, R4
+	BEQ moved77
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V0.S[1]
+	CMP $2, R4
+	BEQ moved77
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V0.S[2]
+	CMP $3, R4
+	BEQ moved77
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V0.S[3]
+
+moved77:
+	MOVD $word42b20000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	MOVD $wordc2d00000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e20f443 // FMAX v3 v2 v0
+	WORD $0x4ea3f420 // FMIN v0 v1 v3
+	MOVD $word3fb8aa3b<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	WORD $0x4e21a841 // FCVTNS v1 v2
+	WORD $0x4e21d822 // SCVTF v2 v1
+	MOVD $word3f318000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4ea1cc40 // FMLS v0 v2 v1
+	MOVD $wordb95e8083<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4ea1cc40 // FMLS v0 v2 v1
+	MOVD $word39500d01<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	MOVD $word3ab60b61<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3c088889<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	MOVD $word3d2aaaab<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3e2aaaab<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e20cc23 // FMLA v3 v1 v0
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e20cc61 // FMLA v1 v3 v0
+	WORD $0x6e21dc03 // FMUL v3 v0 v1
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x6e20dc41 // FMUL v1 v2 v0
+	WORD $0x4e21a820 // FCVTNS v0 v1
+	WORD $0x4e21d801 // SCVTF v1 v0
+	WORD $0x4ea1d444 // FSUB v4 v2 v1
+	WORD $0x4e21a881 // FCVTNS v1 v4
+	VSHL $23, V0.S4, V2.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea08444 // ADD v4 v2 v0
+	WORD $0x4e23cc84 // FMLA v4 v4 v3
+	VSHL $23, V1.S4, V0.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4ea18402 // ADD v2 v0 v1
+	WORD $0x6e22dc80 // FMUL v0 v4 v2
+	ADD R2<<2, R0, R1
+	VST1 V0.S[0], (R1)
+	CMP $1, R4
+	BEQ moved150
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V0.S[1], (R3)
+	CMP $2, R4
+	BEQ moved150
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V0.S[2], (R3)
+	CMP $3, R4
+	BEQ moved150
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V0.S[3], (R0)
+
+moved150:
+
+done3:
+	RET
+
+// func tanhNEON(z, x, y *float32, n int)
+TEXT ·tanhNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0, R2
+	MOVD n+24(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F0
+	WORD $0x4e20d401 // FADD v1 v0 v0
+	MOVD $word41a00000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	MOVD $wordc1a00000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e21f443 // FMAX v3 v2 v1
+	WORD $0x4ea3f401 // FMIN v1 v0 v3
+	MOVD $word3fb8aa3b<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x6e20dc22 // FMUL v2 v1 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	WORD $0x4e21d802 // SCVTF v2 v0
+	MOVD $word3f318000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea0cc41 // FMLS v1 v2 v0
+	MOVD $wordb95e8083<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea0cc41 // FMLS v1 v2 v0
+	MOVD $word39500d01<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	MOVD $word3ab60b61<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3c088889<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	MOVD $word3d2aaaab<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3e2aaaab<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	WORD $0x6e20dc23 // FMUL v3 v1 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	VSHL $23, V0.S4, V1.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea08422 // ADD v2 v1 v0
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea0d441 // FSUB v1 v2 v0
+	WORD $0x4e23cc41 // FMLA v1 v2 v3
+	MOVD $word40000000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e20d422 // FADD v2 v1 v0
+	WORD $0x6e22fc20 // FDIV v0 v1 v2
+	ADD R2<<2, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V0.S[0]
+	CMP $1, R4
+	BEQ moved74
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V0.S[1]
+	CMP $2, R4
+	BEQ moved74
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V0.S[2]
+	CMP $3, R4
+	BEQ moved74
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V0.S[3]
+
+moved74:
+	WORD $0x4e20d401 // FADD v1 v0 v0
+	MOVD $word41a00000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $wordc1a00000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e21f443 // FMAX v3 v2 v1
+	WORD $0x4ea3f401 // FMIN v1 v0 v3
+	MOVD $word3fb8aa3b<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x6e20dc22 // FMUL v2 v1 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	WORD $0x4e21d802 // SCVTF v2 v0
+	MOVD $word3f318000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc41 // FMLS v1 v2 v0
+	MOVD $wordb95e8083<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc41 // FMLS v1 v2 v0
+	MOVD $word39500d01<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $word3ab60b61<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3c088889<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	MOVD $word3d2aaaab<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3e2aaaab<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e21cc03 // FMLA v3 v0 v1
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e21cc60 // FMLA v0 v3 v1
+	WORD $0x6e20dc23 // FMUL v3 v1 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	VSHL $23, V0.S4, V1.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea08422 // ADD v2 v1 v0
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0d441 // FSUB v1 v2 v0
+	WORD $0x4e23cc41 // FMLA v1 v2 v3
+	MOVD $word40000000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e20d422 // FADD v2 v1 v0
+	WORD $0x6e22fc20 // FDIV v0 v1 v2
+	ADD R2<<2, R0, R1
+	VST1 V0.S[0], (R1)
+	CMP $1, R4
+	BEQ moved144
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V0.S[1], (R3)
+	CMP $2, R4
+	BEQ moved144
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V0.S[2], (R3)
+	CMP $3, R4
+	BEQ moved144
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V0.S[3], (R0)
+
+moved144:
+
+done3:
+	RET
+
+// func logNEON(z, x, y *float32, n int)
+TEXT ·logNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0, R2
+	MOVD n+24(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F0
+	VMOV V0.B16, V1.B16
+	MOVD $word42fe0000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	MOVD $word00800000<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x6ea0e464 // FCMGT v4 v3 v0
+	MOVD $word4b000000<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x6e23dc05 // FMUL v5 v0 v3
+	VBIT V4.B16, V5.B16, V1.B16
+	MOVD $word43160000<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	VBIT V4.B16, V3.B16, V2.B16
+	MOVD $word004afb0d<>(SB), R4
+	VLD1R (R4), [V3.S4]
+	WORD $0x4ea38424 // ADD v4 v1 v3
+	VUSHR $23, V4.S4, V1.S4
+	WORD $0x4e21d823 // SCVTF v3 v1
+	WORD $0x4ea2d461 // FSUB v1 v3 v2
+	MOVD $word007fffff<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e221c83 // AND v3 v4 v2
+	MOVD $word3f3504f3<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea28464 // ADD v4 v3 v2
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea2d483 // FSUB v3 v4 v2
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e22d485 // FADD v5 v4 v2
+	WORD $0x6e25fc62 // FDIV v2 v3 v5
+	WORD $0x6e22dc43 // FMUL v3 v2 v2
+	MOVD $word3e638e39<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	MOVD $word3e924925<>(SB), R4
+	VLD1R (R4), [V5.S4]
+	WORD $0x4e23cc85 // FMLA v5 v4 v3
+	MOVD $word3ecccccd<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e23cca4 // FMLA v4 v5 v3
+	MOVD $word3f2aaaab<>(SB), R4
+	VLD1R (R4), [V5.S4]
+	WORD $0x4e23cc85 // FMLA v5 v4 v3
+	MOVD $word40000000<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e23cca4 // FMLA v4 v5 v3
+	WORD $0x6e24dc43 // FMUL v3 v2 v4
+	MOVD $word3f317218<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e22cc23 // FMLA v3 v1 v2
+	MOVD $wordff800000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x6ea2e404 // FCMGT v4 v0 v2
+	WORD $0x6e205882 // NOT v2 v4
+	VBIT V2.B16, V1.B16, V3.B16
+	MOVD $word7fc00000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e444 // FCMGT v4 v2 v0
+	VBIT V4.B16, V1.B16, V3.B16
+	MOVD $word7f800000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	WORD $0x6ea0e422 // FCMGT v2 v1 v0
+	WORD $0x6e205841 // NOT v1 v2
+	VBIT V1.B16, V0.B16, V3.B16
+	ADD R2<<2, R0, R4
+	FMOVQ F3, 0(R4)
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V0.S[0]
+	CMP $1, R4
+	BEQ moved89
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V0.S[1]
+	CMP $2, R4
+	BEQ moved89
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V0.S[2]
+	CMP $3, R4
+	BEQ moved89
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V0.S[3]
+
+moved89:
+	VMOV V0.B16, V1.B16
+	MOVD $word42fe0000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	MOVD $word00800000<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x6ea0e464 // FCMGT v4 v3 v0
+	MOVD $word4b000000<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x6e23dc05 // FMUL v5 v0 v3
+	VBIT V4.B16, V5.B16, V1.B16
+	MOVD $word43160000<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	VBIT V4.B16, V3.B16, V2.B16
+	MOVD $word004afb0d<>(SB), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4ea38424 // ADD v4 v1 v3
+	VUSHR $23, V4.S4, V1.S4
+	WORD $0x4e21d823 // SCVTF v3 v1
+	WORD $0x4ea2d461 // FSUB v1 v3 v2
+	MOVD $word007fffff<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e221c83 // AND v3 v4 v2
+	MOVD $word3f3504f3<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4ea28464 // ADD v4 v3 v2
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4ea2d483 // FSUB v3 v4 v2
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e22d485 // FADD v5 v4 v2
+	WORD $0x6e25fc62 // FDIV v2 v3 v5
+	WORD $0x6e22dc43 // FMUL v3 v2 v2
+	MOVD $word3e638e39<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	MOVD $word3e924925<>(SB), R1
+	VLD1R (R1), [V5.S4]
+	WORD $0x4e23cc85 // FMLA v5 v4 v3
+	MOVD $word3ecccccd<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e23cca4 // FMLA v4 v5 v3
+	MOVD $word3f2aaaab<>(SB), R1
+	VLD1R (R1), [V5.S4]
+	WORD $0x4e23cc85 // FMLA v5 v4 v3
+	MOVD $word40000000<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e23cca4 // FMLA v4 v5 v3
+	WORD $0x6e24dc43 // FMUL v3 v2 v4
+	MOVD $word3f317218<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e22cc23 // FMLA v3 v1 v2
+	MOVD $wordff800000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x6ea2e404 // FCMGT v4 v0 v2
+	WORD $0x6e205882 // NOT v2 v4
+	VBIT V2.B16, V1.B16, V3.B16
+	MOVD $word7fc00000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x6ea0e444 // FCMGT v4 v2 v0
+	VBIT V4.B16, V1.B16, V3.B16
+	MOVD $word7f800000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x6ea0e422 // FCMGT v2 v1 v0
+	WORD $0x6e205841 // NOT v1 v2
+	VBIT V1.B16, V0.B16, V3.B16
+	ADD R2<<2, R0, R1
+	VST1 V3.S[0], (R1)
+	CMP $1, R4
+	BEQ moved174
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V3.S[1], (R3)
+	CMP $2, R4
+	BEQ moved174
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V3.S[2], (R3)
+	CMP $3, R4
+	BEQ moved174
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V3.S[3], (R0)
+
+moved174:
+
+done3:
+	RET
+
+// func sqrtNEON(z, x, y *float32, n int)
+TEXT ·sqrtNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0, R2
+	MOVD n+24(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F0
+	WORD $0x6ea1f801 // FSQRT v1 v0
+	ADD R2<<2, R0, R4
+	FMOVQ F1, 0(R4)
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V0.S[0]
+	CMP $1, R4
+	BEQ moved23
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V0.S[1]
+	CMP $2, R4
+	BEQ moved23
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V0.S[2]
+	CMP $3, R4
+	BEQ moved23
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V0.S[3]
+
+moved23:
+	WORD $0x6ea1f801 // FSQRT v1 v0
+	ADD R2<<2, R0, R1
+	VST1 V1.S[0], (R1)
+	CMP $1, R4
+	BEQ moved42
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V1.S[1], (R3)
+	CMP $2, R4
+	BEQ moved42
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V1.S[2], (R3)
+	CMP $3, R4
+	BEQ moved42
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V1.S[3], (R0)
+
+moved42:
+
+done3:
+	RET
+
+// func sigmoidNEON(z, x, y *float32, n int)
+TEXT ·sigmoidNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD $0, R2
+	MOVD n+24(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F0
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	MOVD $word42b20000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	MOVD $wordc2d00000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e23f444 // FMAX v4 v2 v3
+	WORD $0x4ea4f402 // FMIN v2 v0 v4
+	MOVD $word3fb8aa3b<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x6e20dc43 // FMUL v3 v2 v0
+	WORD $0x4e21a860 // FCVTNS v0 v3
+	WORD $0x4e21d803 // SCVTF v3 v0
+	MOVD $word3f318000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $wordb95e8083<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $word39500d01<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	MOVD $word3ab60b61<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3c088889<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3d2aaaab<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3e2aaaab<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	WORD $0x6e20dc44 // FMUL v4 v2 v0
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x6e20dc62 // FMUL v2 v3 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	WORD $0x4e21d802 // SCVTF v2 v0
+	WORD $0x4ea2d465 // FSUB v5 v3 v2
+	WORD $0x4e21a8a2 // FCVTNS v2 v5
+	VSHL $23, V0.S4, V3.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V0.S4]
+	WORD $0x4ea08465 // ADD v5 v3 v0
+	WORD $0x4e24cca5 // FMLA v5 v5 v4
+	VSHL $23, V2.S4, V0.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea28403 // ADD v3 v0 v2
+	WORD $0x6e23dca0 // FMUL v0 v5 v3
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e22d403 // FADD v3 v0 v2
+	WORD $0x6e23fc20 // FDIV v0 v1 v3
+	ADD R2<<2, R0, R4
+	FMOVQ F0, 0(R4)
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V0.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V0.S[0]
+	CMP $1, R4
+	BEQ moved85
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V0.S[1]
+	CMP $2, R4
+	BEQ moved85
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V0.S[2]
+	CMP $3, R4
+	BEQ moved85
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V0.S[3]
+
+moved85:
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V1.S4]
+	VMOVI $0, V2.B16
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	MOVD $word42b20000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $wordc2d00000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e23f444 // FMAX v4 v2 v3
+	WORD $0x4ea4f402 // FMIN v2 v0 v4
+	MOVD $word3fb8aa3b<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x6e20dc43 // FMUL v3 v2 v0
+	WORD $0x4e21a860 // FCVTNS v0 v3
+	WORD $0x4e21d803 // SCVTF v3 v0
+	MOVD $word3f318000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $wordb95e8083<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $word39500d01<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $word3ab60b61<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3c088889<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3d2aaaab<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3e2aaaab<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	WORD $0x6e20dc44 // FMUL v4 v2 v0
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x6e20dc62 // FMUL v2 v3 v0
+	WORD $0x4e21a840 // FCVTNS v0 v2
+	WORD $0x4e21d802 // SCVTF v2 v0
+	WORD $0x4ea2d465 // FSUB v5 v3 v2
+	WORD $0x4e21a8a2 // FCVTNS v2 v5
+	VSHL $23, V0.S4, V3.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea08465 // ADD v5 v3 v0
+	WORD $0x4e24cca5 // FMLA v5 v5 v4
+	VSHL $23, V2.S4, V0.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4ea28403 // ADD v3 v0 v2
+	WORD $0x6e23dca0 // FMUL v0 v5 v3
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e22d403 // FADD v3 v0 v2
+	WORD $0x6e23fc20 // FDIV v0 v1 v3
+	ADD R2<<2, R0, R1
+	VST1 V0.S[0], (R1)
+	CMP $1, R4
+	BEQ moved166
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V0.S[1], (R3)
+	CMP $2, R4
+	BEQ moved166
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V0.S[2], (R3)
+	CMP $3, R4
+	BEQ moved166
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V0.S[3], (R0)
+
+moved166:
+
+done3:
+	RET
+
+// func tanhSlopeNEON(z, x, y *float32, n int)
+TEXT ·tanhSlopeNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
 	MOVD $0, R3
-	MOVD n+16(FP), R4
-	SUB $3, R4
+	MOVD n+24(FP), R4
+	SUB $15, R4
 	CMP R4, R3
 	BGE done1
 
 loop2:
-	VLD1R (R0), [V1.S4]
-	ADD R3<<2, R2, R5
-	FMOVQ 0(R5), F2
-	WORD $0x4ea0d443 // FSUB v3 v2 v0
-	WORD $0x4e23f422 // FMAX v2 v1 v3
-	ADD $4, R0, R5
-	VLD1R (R5), [V1.S4]
-	WORD $0x6e21dc43 // FMUL v3 v2 v1
-	WORD $0x4e21a861 // FCVTNS v1 v3
-	WORD $0x4e21d822 // SCVTF v2 v1
-	WORD $0x4ea2d464 // FSUB v4 v3 v2
-	ADD $8, R0, R5
-	VLD1R (R5), [V2.S4]
-	ADD $12, R0, R5
-	VLD1R (R5), [V3.S4]
-	WORD $0x4e24cc43 // FMLA v3 v2 v4
-	ADD $16, R0, R5
-	VLD1R (R5), [V2.S4]
-	WORD $0x4e24cc62 // FMLA v2 v3 v4
-	ADD $20, R0, R5
-	VLD1R (R5), [V3.S4]
-	WORD $0x4e24cc43 // FMLA v3 v2 v4
-	ADD $24, R0, R5
-	VLD1R (R5), [V2.S4]
-	WORD $0x4e24cc62 // FMLA v2 v3 v4
-	ADD $28, R0, R5
-	VLD1R (R5), [V3.S4]
-	WORD $0x4e24cc43 // FMLA v3 v2 v4
-	ADD $32, R0, R5
-	VLD1R (R5), [V2.S4]
-	WORD $0x4e24cc62 // FMLA v2 v3 v4
-	VSHL $23, V1.S4, V3.S4
-	WORD $0x4ea38441 // ADD v1 v2 v3
 	ADD R3<<2, R1, R5
-	FMOVQ F1, 0(R5)
-	ADD $4, R3
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R1, R5
+	FMOVQ 16(R5), F1
+	ADD R3<<2, R1, R5
+	FMOVQ 32(R5), F2
+	ADD R3<<2, R1, R5
+	FMOVQ 48(R5), F3
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F4
+	ADD R3<<2, R2, R5
+	FMOVQ 16(R5), F5
+	ADD R3<<2, R2, R5
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 48(R5), F7
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V8.S4]
+	WORD $0x4ea4cc88 // FMLS v8 v4 v4
+	WORD $0x6e28dc04 // FMUL v4 v0 v8
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V0.S4]
+	WORD $0x4ea5cca0 // FMLS v0 v5 v5
+	WORD $0x6e20dc25 // FMUL v5 v1 v0
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V0.S4]
+	WORD $0x4ea6ccc0 // FMLS v0 v6 v6
+	WORD $0x6e20dc41 // FMUL v1 v2 v0
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V0.S4]
+	WORD $0x4ea7cce0 // FMLS v0 v7 v7
+	WORD $0x6e20dc62 // FMUL v2 v3 v0
+	ADD R3<<2, R0, R5
+	FMOVQ F4, 0(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F5, 16(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F1, 32(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 48(R5)
+	ADD $16, R3
 	CMP R4, R3
 	BLT loop2
 
 done1:
-	MOVD n+16(FP), R4
-	SUB R3, R4
-	CMP $0, R4
-	BEQ done3
-	MOVD R4, R5
-	VLD1R (R0), [V1.S4]
-	VMOVI $0, V2.B16
-	ADD R3<<2, R2, R4
-	VLD1 (R4), V2.S[0]
-	CMP $1, R5
-	BEQ moved57
-	ADD R3<<2, R2, R4
-	ADD $4, R4, R6
-	VLD1 (R6), V2.S[1]
-	CMP $2, R5
-	BEQ moved57
-	ADD R3<<2, R2, R4
-	ADD $8, R4, R6
-	VLD1 (R6), V2.S[2]
-	CMP $3, R5
-	BEQ moved57
-	ADD R3<<2, R2, R4
-	ADD $12, R4, R2
-	VLD1 (R2), V2.S[3]
+	MOVD n+24(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done3
 
-moved57:
-	WORD $0x4ea0d443 // FSUB v3 v2 v0
-	WORD $0x4e23f420 // FMAX v0 v1 v3
-	ADD $4, R0, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x6e21dc02 // FMUL v2 v0 v1
-	WORD $0x4e21a840 // FCVTNS v0 v2
-	WORD $0x4e21d801 // SCVTF v1 v0
-	WORD $0x4ea1d443 // FSUB v3 v2 v1
-	ADD $8, R0, R2
-	VLD1R (R2), [V1.S4]
-	ADD $12, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e23cc22 // FMLA v2 v1 v3
-	ADD $16, R0, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x4e23cc41 // FMLA v1 v2 v3
-	ADD $20, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e23cc22 // FMLA v2 v1 v3
-	ADD $24, R0, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x4e23cc41 // FMLA v1 v2 v3
-	ADD $28, R0, R2
-	VLD1R (R2), [V2.S4]
-	WORD $0x4e23cc22 // FMLA v2 v1 v3
-	ADD $32, R0, R2
-	VLD1R (R2), [V1.S4]
-	WORD $0x4e23cc41 // FMLA v1 v2 v3
-	VSHL $23, V0.S4, V2.S4
-	WORD $0x4ea28420 // ADD v0 v1 v2
-	ADD R3<<2, R1, R0
-	VST1 V0.S[0], (R0)
-	CMP $1, R5
-	BEQ moved105
-	ADD R3<<2, R1, R0
-	ADD $4, R0, R2
-	VST1 V0.S[1], (R2)
-	CMP $2, R5
-	BEQ moved105
-	ADD R3<<2, R1, R0
-	ADD $8, R0, R2
-	VST1 V0.S[2], (R2)
-	CMP $3, R5
-	BEQ moved105
-	ADD R3<<2, R1, R0
-	ADD $12, R0, R1
-	VST1 V0.S[3], (R1)
-
-moved105:
+loop4:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F1
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea1cc22 // FMLS v2 v1 v1
+	WORD $0x6e22dc01 // FMUL v1 v0 v2
+	ADD R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop4
 
 done3:
+	MOVD n+24(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done5
+	MOVD R4, R5
+	VMOVI $0, V0.B16
+	ADD R3<<2, R1, R4
+	VLD1 (R4), V0.S[0]
+	CMP $1, R5
+	BEQ moved78
+	ADD R3<<2, R1, R4
+	ADD $4, R4, R6
+	VLD1 (R6), V0.S[1]
+	CMP $2, R5
+	BEQ moved78
+	ADD R3<<2, R1, R4
+	ADD $8, R4, R6
+	VLD1 (R6), V0.S[2]
+	CMP $3, R5
+	BEQ moved78
+	ADD R3<<2, R1, R4
+	ADD $12, R4, R1
+	VLD1 (R1), V0.S[3]
+
+moved78:
+	VMOVI $0, V1.B16
+	ADD R3<<2, R2, R1
+	VLD1 (R1), V1.S[0]
+	CMP $1, R5
+	BEQ moved97
+	ADD R3<<2, R2, R1
+	ADD $4, R1, R4
+	VLD1 (R4), V1.S[1]
+	CMP $2, R5
+	BEQ moved97
+	ADD R3<<2, R2, R1
+	ADD $8, R1, R4
+	VLD1 (R4), V1.S[2]
+	CMP $3, R5
+	BEQ moved97
+	ADD R3<<2, R2, R1
+	ADD $12, R1, R2
+	VLD1 (R2), V1.S[3]
+
+moved97:
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4ea1cc22 // FMLS v2 v1 v1
+	WORD $0x6e22dc01 // FMUL v1 v0 v2
+	ADD R3<<2, R0, R1
+	VST1 V1.S[0], (R1)
+	CMP $1, R5
+	BEQ moved119
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V1.S[1], (R2)
+	CMP $2, R5
+	BEQ moved119
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V1.S[2], (R2)
+	CMP $3, R5
+	BEQ moved119
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V1.S[3], (R0)
+
+moved119:
+
+done5:
+	RET
+
+// func sigmoidSlopeNEON(z, x, y *float32, n int)
+TEXT ·sigmoidSlopeNEON(SB), NOSPLIT, $0-32
+	MOVD z+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD y+16(FP), R2
+	MOVD $0, R3
+	MOVD n+24(FP), R4
+	SUB $15, R4
+	CMP R4, R3
+	BGE done1
+
+loop2:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R1, R5
+	FMOVQ 16(R5), F1
+	ADD R3<<2, R1, R5
+	FMOVQ 32(R5), F2
+	ADD R3<<2, R1, R5
+	FMOVQ 48(R5), F3
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F4
+	ADD R3<<2, R2, R5
+	FMOVQ 16(R5), F5
+	ADD R3<<2, R2, R5
+	FMOVQ 32(R5), F6
+	ADD R3<<2, R2, R5
+	FMOVQ 48(R5), F7
+	WORD $0x6e24dc08 // FMUL v8 v0 v4
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V0.S4]
+	WORD $0x4ea4d409 // FSUB v9 v0 v4
+	WORD $0x6e29dd00 // FMUL v0 v8 v9
+	WORD $0x6e25dc24 // FMUL v4 v1 v5
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V1.S4]
+	WORD $0x4ea5d428 // FSUB v8 v1 v5
+	WORD $0x6e28dc81 // FMUL v1 v4 v8
+	WORD $0x6e26dc44 // FMUL v4 v2 v6
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea6d445 // FSUB v5 v2 v6
+	WORD $0x6e25dc82 // FMUL v2 v4 v5
+	WORD $0x6e27dc64 // FMUL v4 v3 v7
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V3.S4]
+	WORD $0x4ea7d465 // FSUB v5 v3 v7
+	WORD $0x6e25dc83 // FMUL v3 v4 v5
+	ADD R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F1, 16(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F2, 32(R5)
+	ADD R3<<2, R0, R5
+	FMOVQ F3, 48(R5)
+	ADD $16, R3
+	CMP R4, R3
+	BLT loop2
+
+done1:
+	MOVD n+24(FP), R4
+	SUB $3, R4
+	CMP R4, R3
+	BGE done3
+
+loop4:
+	ADD R3<<2, R1, R5
+	FMOVQ 0(R5), F0
+	ADD R3<<2, R2, R5
+	FMOVQ 0(R5), F1
+	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	MOVD $word3f800000<>(SB), R5
+	VLD1R (R5), [V0.S4]
+	WORD $0x4ea1d403 // FSUB v3 v0 v1
+	WORD $0x6e23dc40 // FMUL v0 v2 v3
+	ADD R3<<2, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD $4, R3
+	CMP R4, R3
+	BLT loop4
+
+done3:
+	MOVD n+24(FP), R4
+	SUB R3, R4
+	CMP $0, R4
+	BEQ done5
+	MOVD R4, R5
+	VMOVI $0, V0.B16
+	ADD R3<<2, R1, R4
+	VLD1 (R4), V0.S[0]
+	CMP $1, R5
+	BEQ moved83
+	ADD R3<<2, R1, R4
+	ADD $4, R4, R6
+	VLD1 (R6), V0.S[1]
+	CMP $2, R5
+	BEQ moved83
+	ADD R3<<2, R1, R4
+	ADD $8, R4, R6
+	VLD1 (R6), V0.S[2]
+	CMP $3, R5
+	BEQ moved83
+	ADD R3<<2, R1, R4
+	ADD $12, R4, R1
+	VLD1 (R1), V0.S[3]
+
+moved83:
+	VMOVI $0, V1.B16
+	ADD R3<<2, R2, R1
+	VLD1 (R1), V1.S[0]
+	CMP $1, R5
+	BEQ moved102
+	ADD R3<<2, R2, R1
+	ADD $4, R1, R4
+	VLD1 (R4), V1.S[1]
+	CMP $2, R5
+	BEQ moved102
+	ADD R3<<2, R2, R1
+	ADD $8, R1, R4
+	VLD1 (R4), V1.S[2]
+	CMP $3, R5
+	BEQ moved102
+	ADD R3<<2, R2, R1
+	ADD $12, R1, R2
+	VLD1 (R2), V1.S[3]
+
+moved102:
+	WORD $0x6e21dc02 // FMUL v2 v0 v1
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea1d403 // FSUB v3 v0 v1
+	WORD $0x6e23dc40 // FMUL v0 v2 v3
+	ADD R3<<2, R0, R1
+	VST1 V0.S[0], (R1)
+	CMP $1, R5
+	BEQ moved125
+	ADD R3<<2, R0, R1
+	ADD $4, R1, R2
+	VST1 V0.S[1], (R2)
+	CMP $2, R5
+	BEQ moved125
+	ADD R3<<2, R0, R1
+	ADD $8, R1, R2
+	VST1 V0.S[2], (R2)
+	CMP $3, R5
+	BEQ moved125
+	ADD R3<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V0.S[3], (R0)
+
+moved125:
+
+done5:
+	RET
+
+// func greatestNEON(x *float32, n int) float32
+TEXT ·greatestNEON(SB), NOSPLIT, $0-20
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	SUB $4, R1
+	ADD R1<<2, R0, R2
+	FMOVQ 0(R2), F0
+	MOVD $0, R2
+	CMP R1, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R0, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21f400 // FMAX v0 v0 v1
+	ADD $4, R2
+	CMP R1, R2
+	BLT loop2
+
+done1:
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f402 // FMAX v2 v0 v1
+	VEXT $4, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20f441 // FMAX v1 v2 v0
+	FMOVS F1, ret+16(FP)
+	RET
+
+// func decayNEON(y, x *float32, n int, top float32) float32
+TEXT ·decayNEON(SB), NOSPLIT, $0-36
+	MOVD y+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVW top+24(FP), R2
+	VDUP R2, V0.S4
+	VMOVI $0, V1.B16
+	MOVD $0, R2
+	MOVD n+16(FP), R3
+	SUB $3, R3
+	CMP R3, R2
+	BGE done1
+
+loop2:
+	ADD R2<<2, R1, R4
+	FMOVQ 0(R4), F2
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	MOVD $word00000000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	MOVD $wordc2480000<>(SB), R4
+	VLD1R (R4), [V4.S4]
+	WORD $0x4e23f485 // FMAX v5 v4 v3
+	WORD $0x4ea5f443 // FMIN v3 v2 v5
+	MOVD $word3fb8aa3b<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x6e22dc64 // FMUL v4 v3 v2
+	WORD $0x4e21a882 // FCVTNS v2 v4
+	WORD $0x4e21d844 // SCVTF v4 v2
+	MOVD $word3f318000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea2cc83 // FMLS v3 v4 v2
+	MOVD $wordb95e8083<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea2cc83 // FMLS v3 v4 v2
+	MOVD $word39500d01<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	MOVD $word3ab60b61<>(SB), R4
+	VLD1R (R4), [V5.S4]
+	WORD $0x4e23cc45 // FMLA v5 v2 v3
+	MOVD $word3c088889<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e23cca2 // FMLA v2 v5 v3
+	MOVD $word3d2aaaab<>(SB), R4
+	VLD1R (R4), [V5.S4]
+	WORD $0x4e23cc45 // FMLA v5 v2 v3
+	MOVD $word3e2aaaab<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e23cca2 // FMLA v2 v5 v3
+	MOVD $word3f000000<>(SB), R4
+	VLD1R (R4), [V5.S4]
+	WORD $0x4e23cc45 // FMLA v5 v2 v3
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4e23cca2 // FMLA v2 v5 v3
+	WORD $0x6e22dc65 // FMUL v5 v3 v2
+	WORD $0x4e21a882 // FCVTNS v2 v4
+	VSHL $23, V2.S4, V3.S4
+	MOVD $word3f800000<>(SB), R4
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea28464 // ADD v4 v3 v2
+	WORD $0x4e25cc84 // FMLA v4 v4 v5
+	ADD R2<<2, R0, R4
+	FMOVQ F4, 0(R4)
+	WORD $0x4e24d421 // FADD v1 v1 v4
+	ADD $4, R2
+	CMP R3, R2
+	BLT loop2
+
+done1:
+	MOVD n+16(FP), R3
+	SUB R2, R3
+	CMP $0, R3
+	BEQ done3
+	MOVD R3, R4
+	VMOVI $0, V2.B16
+	ADD R2<<2, R1, R3
+	VLD1 (R3), V2.S[0]
+	CMP $1, R4
+	BEQ moved71
+	ADD R2<<2, R1, R3
+	ADD $4, R3, R5
+	VLD1 (R5), V2.S[1]
+	CMP $2, R4
+	BEQ moved71
+	ADD R2<<2, R1, R3
+	ADD $8, R3, R5
+	VLD1 (R5), V2.S[2]
+	CMP $3, R4
+	BEQ moved71
+	ADD R2<<2, R1, R3
+	ADD $12, R3, R1
+	VLD1 (R1), V2.S[3]
+
+moved71:
+	WORD $0x4ea0d443 // FSUB v3 v2 v0
+	MOVD $word00000000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $wordc2480000<>(SB), R1
+	VLD1R (R1), [V2.S4]
+	WORD $0x4e23f444 // FMAX v4 v2 v3
+	WORD $0x4ea4f402 // FMIN v2 v0 v4
+	MOVD $word3fb8aa3b<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x6e20dc43 // FMUL v3 v2 v0
+	WORD $0x4e21a860 // FCVTNS v0 v3
+	WORD $0x4e21d803 // SCVTF v3 v0
+	MOVD $word3f318000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $wordb95e8083<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea0cc62 // FMLS v2 v3 v0
+	MOVD $word39500d01<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	MOVD $word3ab60b61<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3c088889<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3d2aaaab<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3e2aaaab<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	MOVD $word3f000000<>(SB), R1
+	VLD1R (R1), [V4.S4]
+	WORD $0x4e22cc04 // FMLA v4 v0 v2
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4e22cc80 // FMLA v0 v4 v2
+	WORD $0x6e20dc44 // FMUL v4 v2 v0
+	WORD $0x4e21a860 // FCVTNS v0 v3
+	VSHL $23, V0.S4, V2.S4
+	MOVD $word3f800000<>(SB), R1
+	VLD1R (R1), [V0.S4]
+	WORD $0x4ea08443 // ADD v3 v2 v0
+	WORD $0x4e24cc63 // FMLA v3 v3 v4
+	ADD R2<<2, R0, R1
+	VST1 V3.S[0], (R1)
+	CMP $1, R4
+	BEQ moved134
+	ADD R2<<2, R0, R1
+	ADD $4, R1, R3
+	VST1 V3.S[1], (R3)
+	CMP $2, R4
+	BEQ moved134
+	ADD R2<<2, R0, R1
+	ADD $8, R1, R3
+	VST1 V3.S[2], (R3)
+	CMP $3, R4
+	BEQ moved134
+	ADD R2<<2, R0, R1
+	ADD $12, R1, R0
+	VST1 V3.S[3], (R0)
+
+moved134:
+	MOVD n+16(FP), R0
+	SUB R2, R0
+	VDUP R0, V0.S4
+	MOVD $laneNumbers<>(SB), R0
+	FMOVQ 0(R0), F2
+	WORD $0x4ea23404 // CMGT v4 v0 v2
+	WORD $0x4e241c60 // AND v0 v3 v4
+	WORD $0x4e20d421 // FADD v1 v1 v0
+
+done3:
+	VEXT $8, V1.B16, V1.B16, V0.B16
+	WORD $0x4e20d422 // FADD v2 v1 v0
+	VEXT $4, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // FADD v1 v2 v0
+	FMOVS F1, ret+32(FP)
 	RET
 
 // func sgdNEON(weights, gradient, first, second *float32, n int, coefficients *float32)
@@ -27936,64 +29644,64 @@ loop8:
 	FMOVQ 128(R9), F4
 	ADD R7<<2, R0, R9
 	FMOVQ 144(R9), F5
-	MOVD $sigmoid<>(SB), R9
+	MOVD $wordbfb8aa3b<>(SB), R9
 	VLD1R (R9), [V6.S4]
 	WORD $0x6e26dc87 // FMUL v7 v4 v6
-	ADD $4, R9, R10
-	VLD1R (R10), [V4.S4]
+	MOVD $word41c00000<>(SB), R9
+	VLD1R (R9), [V4.S4]
 	WORD $0x4ea4f4e6 // FMIN v6 v7 v4
-	ADD $8, R9, R10
-	VLD1R (R10), [V4.S4]
+	MOVD $wordc1c00000<>(SB), R9
+	VLD1R (R9), [V4.S4]
 	WORD $0x4e24f4c7 // FMAX v7 v6 v4
 	WORD $0x4e21a8e4 // FCVTNS v4 v7
 	WORD $0x4e21d886 // SCVTF v6 v4
 	WORD $0x4ea6d4e8 // FSUB v8 v7 v6
-	ADD $12, R9, R10
-	VLD1R (R10), [V6.S4]
-	ADD $16, R9, R10
-	VLD1R (R10), [V7.S4]
+	MOVD $word3d635844<>(SB), R9
+	VLD1R (R9), [V6.S4]
+	MOVD $word3e7876b3<>(SB), R9
+	VLD1R (R9), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
-	ADD $20, R9, R10
-	VLD1R (R10), [V6.S4]
+	MOVD $word3f317218<>(SB), R9
+	VLD1R (R9), [V6.S4]
 	WORD $0x4e28cce6 // FMLA v6 v7 v8
-	ADD $24, R9, R10
-	VLD1R (R10), [V7.S4]
+	MOVD $word3f800000<>(SB), R9
+	VLD1R (R9), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
-	VSHL $23, V4.S4, V6.S4
-	WORD $0x4ea684e4 // ADD v4 v7 v6
-	ADD $24, R9, R10
-	VLD1R (R10), [V6.S4]
+	MOVD $word3f800000<>(SB), R9
+	VLD1R (R9), [V6.S4]
+	VSHL $23, V4.S4, V8.S4
+	WORD $0x4ea884e4 // ADD v4 v7 v8
 	WORD $0x4e26d487 // FADD v7 v4 v6
 	WORD $0x6e27fcc4 // FDIV v4 v6 v7
 	WORD $0x4ea4d406 // FSUB v6 v0 v4
 	WORD $0x6e22dcc4 // FMUL v4 v6 v2
-	MOVD $sigmoid<>(SB), R9
+	MOVD $wordbfb8aa3b<>(SB), R9
 	VLD1R (R9), [V6.S4]
 	WORD $0x6e26dca7 // FMUL v7 v5 v6
-	ADD $4, R9, R10
-	VLD1R (R10), [V5.S4]
+	MOVD $word41c00000<>(SB), R9
+	VLD1R (R9), [V5.S4]
 	WORD $0x4ea5f4e6 // FMIN v6 v7 v5
-	ADD $8, R9, R10
-	VLD1R (R10), [V5.S4]
+	MOVD $wordc1c00000<>(SB), R9
+	VLD1R (R9), [V5.S4]
 	WORD $0x4e25f4c7 // FMAX v7 v6 v5
 	WORD $0x4e21a8e5 // FCVTNS v5 v7
 	WORD $0x4e21d8a6 // SCVTF v6 v5
 	WORD $0x4ea6d4e8 // FSUB v8 v7 v6
-	ADD $12, R9, R10
-	VLD1R (R10), [V6.S4]
-	ADD $16, R9, R10
-	VLD1R (R10), [V7.S4]
+	MOVD $word3d635844<>(SB), R9
+	VLD1R (R9), [V6.S4]
+	MOVD $word3e7876b3<>(SB), R9
+	VLD1R (R9), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
-	ADD $20, R9, R10
-	VLD1R (R10), [V6.S4]
+	MOVD $word3f317218<>(SB), R9
+	VLD1R (R9), [V6.S4]
 	WORD $0x4e28cce6 // FMLA v6 v7 v8
-	ADD $24, R9, R10
-	VLD1R (R10), [V7.S4]
+	MOVD $word3f800000<>(SB), R9
+	VLD1R (R9), [V7.S4]
 	WORD $0x4e28ccc7 // FMLA v7 v6 v8
-	VSHL $23, V5.S4, V6.S4
-	WORD $0x4ea684e5 // ADD v5 v7 v6
-	ADD $24, R9, R10
-	VLD1R (R10), [V6.S4]
+	MOVD $word3f800000<>(SB), R9
+	VLD1R (R9), [V6.S4]
+	VSHL $23, V5.S4, V8.S4
+	WORD $0x4ea884e5 // ADD v5 v7 v8
 	WORD $0x4e26d4a7 // FADD v7 v5 v6
 	WORD $0x6e27fcc5 // FDIV v5 v6 v7
 	WORD $0x4ea5d426 // FSUB v6 v1 v5

@@ -19,9 +19,7 @@ type mapJob struct {
 
 func (j *mapJob) do(w *worker, first, end int) {
 	y, x := elements(j.y, first, end), elements(j.x, first, end)
-	if j.f == kernels.ReLU {
-		w.simd.Gate(floats(y), floats(x), floats(x))
-	} else {
+	if !w.simd.Map(j.f, floats(y), floats(x)) {
 		w.reference.Map(j.f, y, x)
 	}
 }
@@ -37,11 +35,9 @@ type mapBackwardJob struct {
 }
 
 func (j *mapBackwardJob) do(w *worker, first, end int) {
-	dx, dy, y := elements(j.dx, first, end), elements(j.dy, first, end), elements(j.y, first, end)
-	if j.f == kernels.ReLU {
-		w.simd.Gate(floats(dx), floats(dy), floats(y))
-	} else {
-		w.reference.MapBackward(j.f, dx, dy, elements(j.x, first, end), y)
+	dx, dy, x, y := elements(j.dx, first, end), elements(j.dy, first, end), elements(j.x, first, end), elements(j.y, first, end)
+	if !w.simd.MapBackward(j.f, floats(dx), floats(dy), floats(x), floats(y)) {
+		w.reference.MapBackward(j.f, dx, dy, x, y)
 	}
 }
 
@@ -57,14 +53,7 @@ type combineJob struct {
 
 func (j *combineJob) do(w *worker, first, end int) {
 	z, x, y := elements(j.z, first, end), elements(j.x, first, end), elements(j.y, first, end)
-	switch j.op {
-	case kernels.Add:
-		w.simd.Add(floats(z), floats(x), floats(y))
-	case kernels.Subtract:
-		w.simd.Mix(floats(z), 1, floats(x), -1, floats(y))
-	case kernels.Multiply:
-		w.simd.Multiply(floats(z), floats(x), floats(y))
-	default:
+	if !w.simd.Combine(j.op, floats(z), floats(x), floats(y)) {
 		w.reference.Combine(j.op, z, x, y)
 	}
 }

@@ -18,29 +18,23 @@ func poolingOf(p kernels.Pool, values, winners kernels.Buffer) pooling {
 	return pooling{slide: slideOf(p.Slide), channels: p.Channels, values: floats(values), winners: ints(winners)}
 }
 
-// forward pools sequence i, which is the first rows of x.
-func (p *pooling) forward(w *worker, i int, x simd.Matrix) {
-	_, length := p.inputs(i)
-	row, outputs := p.outputs(i)
-	for t := range outputs {
-		at, winners := (row+t)*p.channels, p.winners
-		if winners != nil {
-			winners = winners[at:]
-		}
-		first, end := p.Span(t, length)
-		w.simd.MaxRows(p.values[at:][:p.channels], winners, x, first, end, p.rectify)
+// of sets up sequence i, whose other side is the first rows of x.
+func (p *pooling) of(s *simd.Pooling, i int, x simd.Matrix) *simd.Pooling {
+	s.Window, s.X, s.Columns, s.Rectify = p.Window, x, p.channels, p.rectify
+	_, s.Length = p.inputs(i)
+	from, to := int(p.out[i])*p.channels, int(p.out[i+1])*p.channels
+	if s.Y = p.values[from:to]; p.winners != nil {
+		s.Winners = p.winners[from:to]
 	}
+	return s
 }
 
-// backward writes the gradient of sequence i's input to the first rows of dx.
+func (p *pooling) forward(w *worker, i int, x simd.Matrix) {
+	w.simd.MaxPool(p.of(new(simd.Pooling), i, x))
+}
+
 func (p *pooling) backward(w *worker, i int, dx simd.Matrix) {
-	_, length := p.inputs(i)
-	row, outputs := p.outputs(i)
-	for position := range length {
-		first, end := p.Covering(position, outputs)
-		from, to := (row+first)*p.channels, (row+end)*p.channels
-		w.simd.RouteRows(dx.Row(position, p.channels), p.values[from:to], p.winners[from:to], position)
-	}
+	w.simd.Unpool(p.of(new(simd.Pooling), i, dx))
 }
 
 // MaxPool implements [kernels.Sliding].

@@ -9,21 +9,6 @@ import (
 // softmaxGrain is how many rows repay a hand-over to another thread.
 func softmaxGrain(columns int) int { return elementGrain / (columns + 32) }
 
-// exponentials sets y to the softmax of x times total. A NaN in x makes total NaN.
-func (w *worker) exponentials(y, x []float32) (top, total float32) {
-	top = x[0]
-	for _, value := range x {
-		if value > top {
-			top = value
-		}
-	}
-	w.simd.Decay(y, x, top)
-	for _, value := range y {
-		total += value
-	}
-	return top, total
-}
-
 // Softmax implements [kernels.Dense].
 func (b *Backend) Softmax(y, x kernels.Buffer, columns int) {
 	run(b, len(floats(y))/columns, softmaxGrain(columns), softmaxJob{y: y, x: x, columns: columns})
@@ -43,7 +28,7 @@ func (j *softmaxJob) do(w *worker, first, end int) {
 	for r := first; r < end; r++ {
 		row := func(b kernels.Buffer) []float32 { return floats(rowSpan(b, j.columns, r, r+1)) }
 		if y, x, dy := row(j.y), row(j.x), row(j.dy); dy == nil {
-			_, total := w.exponentials(y, x)
+			_, total := w.simd.Exponentials(y, x)
 			w.simd.Affine(y, 1/total, y, 0)
 		} else {
 			w.simd.Affine(x, 1, dy, -w.simd.Dot(dy, y))
@@ -71,12 +56,12 @@ func (j *crossEntropyJob) do(w *worker, first, end int) {
 	for r := first; r < end; r++ {
 		logits, label, weight := matrixOf(j.Logits, j.Classes).Row(r, j.Classes), ints(j.Labels)[r], floats(j.Weights)[r]
 		if !j.dSum.Present() {
-			top, total := w.exponentials(w.local.take(j.Classes), logits)
+			top, total := w.simd.Exponentials(w.local.take(j.Classes), logits)
 			floats(j.out)[r] = weight * (float32(math.Log(float64(total))) - (logits[label] - top))
 			continue
 		}
 		gradient, scale := matrixOf(j.out, j.Classes).Row(r, j.Classes), weight*floats(j.dSum)[0]
-		_, total := w.exponentials(gradient, logits)
+		_, total := w.simd.Exponentials(gradient, logits)
 		w.simd.Affine(gradient, scale/total, gradient, 0)
 		gradient[label] -= scale
 	}

@@ -43,8 +43,8 @@ type worker struct {
 	terms                scratch[simd.Term]
 	bytes                scratch[byte]
 	pieces               []piece
-	places []int32
-	rows [][]float32
+	places               []int32
+	rows                 [][]float32
 	inputs, outputs      [simd.MostBlended][]float32
 	coefficients         kernels.Coefficients[float32]
 }

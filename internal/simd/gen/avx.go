@@ -114,7 +114,7 @@ func (m *amd64) instruction(op vectorOp) func(...Op) {
 	return [...]func(...Op){
 		add: m.VADDPS, subtract: m.VSUBPS, multiply: m.VMULPS, divide: m.VDIVPS, maximum: m.VMAXPS, minimum: m.VMINPS,
 		addProduct: m.VFMADD231PS, subtractProduct: m.VFNMADD231PS,
-		addInts: m.VPADDD, multiplyInts: m.VPMULLD, maximumInts: m.VPMAXSD, and: m.VANDPS, xor: m.VXORPS,
+		addInts: m.VPADDD, multiplyInts: m.VPMULLD, maximumInts: m.VPMAXSD, and: m.VANDPS, or: m.VORPS, xor: m.VXORPS,
 		same: m.VMOVAPS, squareRoot: m.VSQRTPS, toInts: m.VCVTPS2DQ, toFloats: m.VCVTDQ2PS,
 	}[op]
 }
@@ -153,14 +153,6 @@ func (m *amd64) compare(a vector, p predicate, b vector) mask {
 		m.VCMPPS(append([]Op{code}, operands...)...)
 	}
 	return selected
-}
-
-func (m *amd64) union(into, other mask) {
-	if m.wide() {
-		m.KORW(m.registers[other], m.registers[into], m.registers[into])
-	} else {
-		m.VORPS(m.registers[other], m.registers[into], m.registers[into])
-	}
 }
 
 func (m *amd64) replace(into, from vector, selected mask) {

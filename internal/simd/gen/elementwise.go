@@ -18,10 +18,10 @@ func (s *isa) eachPair(f func(x, y vector) vector) {
 }
 
 func (s *isa) elementwise() {
-	s.routine("add", pairwise+")")
-	s.eachPair(func(x, y vector) vector { return s.apply(add, x, y) })
-	s.routine("multiply", pairwise+")")
-	s.eachPair(func(x, y vector) vector { return s.apply(multiply, x, y) })
+	for op, name := range []string{add: "add", subtract: "subtract", multiply: "multiply", divide: "divide"} {
+		s.routine(name, pairwise+")")
+		s.eachPair(func(x, y vector) vector { return s.apply(vectorOp(op), x, y) })
+	}
 	s.routine("gate", pairwise+")")
 	s.eachPair(func(x, y vector) vector { return s.keep(x, s.compare(y, notAtMost, s.zero())) })
 
@@ -37,42 +37,6 @@ func (s *isa) elementwise() {
 		return sum
 	})
 	s.dropout()
-	s.decay()
-}
-
-// floats returns a function that broadcasts one of some constants.
-func (s *isa) floats(name string, values ...float32) func(i int) vector {
-	var words []uint32
-	for _, value := range values {
-		words = append(words, math.Float32bits(value))
-	}
-	table := s.table(name, words...)
-	return func(i int) vector { return s.broadcast(table.plus(4 * i)) }
-}
-
-// powerOfTwo takes the fraction through a polynomial, whose coefficients are entries first to last, the highest first.
-func (s *isa) powerOfTwo(exponent vector, entry func(int) vector, first, last int) vector {
-	rounded := s.apply(toInts, exponent, nil)
-	fraction, power := s.apply(subtract, exponent, s.apply(toFloats, rounded, nil)), entry(first)
-	for i := first + 1; i <= last; i++ {
-		next := entry(i)
-		s.compute(next, addProduct, power, fraction)
-		power = next
-	}
-	return s.apply(addInts, power, s.shift(rounded, 23))
-}
-
-// decay uses Taylor's series. A NaN passes through maximum as its second operand, and has 0 for its whole part.
-func (s *isa) decay() {
-	const l = math.Ln2
-	s.routine("decay", "(y, x *float32, n int, top float32)")
-	entry := s.floats("decay", -50, math.Log2E, l*l*l*l*l*l/720, l*l*l*l*l/120, l*l*l*l/24, l*l*l/6, l*l/2, l, 1)
-	y, x, top := s.get("y"), s.get("x"), s.broadcastInt(argument("top"))
-	s.eachVector(func(i register, t tail) {
-		floored := s.apply(maximum, entry(0), s.apply(subtract, s.load(indexed(x, i, 4), t), top))
-		s.store(s.powerOfTwo(s.apply(multiply, floored, entry(1)), entry, 2, 8), indexed(y, i, 4), t)
-	})
-	s.leave()
 }
 
 // dropout mirrors kernels.Dropout.Keeps.

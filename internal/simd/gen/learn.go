@@ -81,18 +81,19 @@ func (s *isa) scoresToErrors(lesson register) {
 	s.count(i, slots, vectors*s.lanes, func() {
 		row := s.loadRow(indexed(lesson, i, 4).plus(lessonScores), vectors, whole)
 		for j, score := range row {
-			row[j] = s.apply(multiply, s.apply(subtract, labels[j], s.sigmoid(score)), rates[j])
+			row[j] = s.apply(multiply, s.apply(subtract, labels[j], s.roughSigmoid(score)), rates[j])
 		}
 		s.storeRow(row, indexed(lesson, i, 4).plus(lessonErrors), whole)
 	})
 }
 
-// sigmoid is good to 10⁻⁴. It makes e⁻ˣ from a power of two and a cubic for the fraction.
-func (s *isa) sigmoid(x vector) vector {
-	entry := s.floats("sigmoid", -math.Log2E, 24, -24, 0.0555041, 0.2426403, 0.6931472, 1)
-	exponent := s.apply(maximum, s.apply(minimum, s.apply(multiply, x, entry(0)), entry(1)), entry(2))
-	power, one := s.powerOfTwo(exponent, entry, 3, 6), entry(6)
-	return s.apply(divide, one, s.apply(add, power, one))
+// roughSigmoid is good to 10⁻⁴. It makes e⁻ˣ from a power of two and a cubic for the fraction.
+func (s *isa) roughSigmoid(x vector) vector {
+	exponent := s.apply(maximum, s.apply(minimum, s.apply(multiply, x, s.float(-math.Log2E)), s.float(24)), s.float(-24))
+	rounded := s.apply(toInts, exponent, nil)
+	cubic := s.polynomial(s.apply(subtract, exponent, s.apply(toFloats, rounded, nil)), 0.0555041, 0.2426403, 0.6931472, 1)
+	one := s.float(1)
+	return s.apply(divide, one, s.apply(add, s.apply(addInts, cubic, s.shift(rounded, 23)), one))
 }
 
 func (s *isa) correct(lesson register, outputs []register) {

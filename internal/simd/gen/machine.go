@@ -55,7 +55,6 @@ type vectorUnit interface {
 	transposeBlock(to, toStride, from, fromStride register)
 
 	compare(a vector, p predicate, b vector) mask
-	union(into, other mask)
 	// replace sets the selected lanes of into to those of from.
 	replace(into, from vector, m mask)
 	// keep returns v with the other lanes set to zero.
@@ -148,6 +147,7 @@ const (
 	multiplyInts
 	maximumInts
 	and
+	or
 	xor
 
 	same

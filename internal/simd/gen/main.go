@@ -49,6 +49,8 @@ func (s *isa) all() {
 	s.pooling()
 	s.transpose()
 	s.elementwise()
+	s.functions()
+	s.softmax()
 	s.optimisers()
 	s.learn()
 }

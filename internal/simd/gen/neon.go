@@ -13,7 +13,7 @@ var neonOps = [...]encoding{
 	maximum: {"FMAX", 0x4e20f400}, minimum: {"FMIN", 0x4ea0f400},
 	addProduct: {"FMLA", 0x4e20cc00}, subtractProduct: {"FMLS", 0x4ea0cc00},
 	addInts: {"ADD", 0x4ea08400}, multiplyInts: {"MUL", 0x4ea09c00}, maximumInts: {"SMAX", 0x4ea06400},
-	and: {"AND", 0x4e201c00}, xor: {"EOR", 0x6e201c00},
+	and: {"AND", 0x4e201c00}, or: {"ORR", 0x4ea01c00}, xor: {"EOR", 0x6e201c00},
 	squareRoot: {"FSQRT", 0x6ea1f800}, toInts: {"FCVTNS", 0x4e21a800}, toFloats: {"SCVTF", 0x4e21d800},
 }
 
@@ -170,10 +170,6 @@ func (m *arm64) compare(a vector, p predicate, b vector) mask {
 	default:
 		return mask(m.encoded(encoding{"CMGT", 0x4ea03400}, a, b))
 	}
-}
-
-func (m *arm64) union(into, other mask) {
-	m.emit("VORR V%d.B16, V%d.B16, V%d.B16", vector(other), vector(into), vector(into))
 }
 
 func (m *arm64) replace(into, from vector, selected mask) {
