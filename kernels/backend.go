@@ -80,6 +80,8 @@ func Time(backend Backend, work func()) (time.Duration, error) {
 type Sharer interface {
 	// Shared is the time so far of the work that it could divide.
 	Shared() time.Duration
+	// Alongside calls main, and has one of its threads call side meanwhile, which must not use the backend.
+	Alongside(main, side func())
 }
 
 // Elementwise operations take buffers of one length.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 // A Vocabulary numbers words from 0, in the order that they are added. Its zero
@@ -116,7 +117,8 @@ func (v *Vocabulary) Grow(words int) {
 		return
 	}
 	old := v.slots
-	v.slots = make([]slot, size)
+	v.slots, v.ends = make([]slot, size), slices.Grow(v.ends, words)
+	clear(v.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	for _, s := range old {
 		if s.id == 0 {
 			continue

@@ -125,16 +125,9 @@ func (d *descent) complete(ctx context.Context, saved *checkpoint) (_ *layers.Ne
 func (d *descent) epoch(step int) float64 { return float64(step) / float64(d.stage.stepsPerEpoch()) }
 
 func (d *descent) train(ctx context.Context) error {
-	cooks := 0
-	if device := d.run.device; device.Backend().Traits().Accelerator {
-		cooks = max(device.Threads()-1, 1)
-	}
-	feeder := newFeeder(d.stage, d.Step, cooks)
+	device := d.run.device
+	feeder := newFeeder(d.stage, d.Step, device.Backend(), device.Threads(), func(m *meal) error { return d.trainer.step(&m.Batch, m.goal) })
 	defer feeder.close()
-	step := func() error {
-		m := feeder.next()
-		return d.trainer.step(&m.Batch, m.goal)
-	}
 	d.lastSave, d.lastReport, d.reported = time.Now(), time.Now(), d.Step
 	for total := d.stage.steps(); d.Step < total && !d.outOfPatience(); {
 		if ctx.Err() != nil || time.Since(d.lastSave) >= d.run.CheckpointEvery {
@@ -145,7 +138,7 @@ func (d *descent) train(ctx context.Context) error {
 		if d.stage.Anneal {
 			d.trainer.RateFactor = 1 - float64(d.Step)/float64(total)
 		}
-		if err := d.run.Profile.Step(step); err != nil {
+		if err := d.run.Profile.Step(feeder.serve); err != nil {
 			return err
 		}
 		d.Step++

@@ -3,6 +3,7 @@ package train
 import (
 	"sync"
 
+	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/layers"
 )
 
@@ -14,16 +15,19 @@ type meal struct {
 	ids, stored []int32 // scratch
 }
 
-// A feeder makes a stage's batches in order. With cooks, they make them ahead, in
-// turn, while an accelerator works. Without, it makes each when asked, since on
-// the CPU every core is already training.
+// A feeder makes a stage's batches ahead, and serves them in order. On the CPU, where every core is
+// already training, one of the backend's threads makes the next. Otherwise cooks make them in turn.
 type feeder struct {
-	stage   *stage
-	step    int
-	own     meal
-	cooks   []cook
-	serving *meal
+	stage *stage
+	step  int // of the next meal
 
+	sharer        kernels.Sharer
+	meals         [2]meal // by the parity of their step
+	eat, fillNext func()  // made once, since a closure allocates
+	use           func(*meal) error
+	failure       error // of use
+
+	cooks   []cook
 	stop    chan struct{}
 	cooking sync.WaitGroup
 }
@@ -34,8 +38,22 @@ type cook struct{ empty, full chan *meal }
 // mostCooks is enough for several times what a GPU can take.
 const mostCooks = 6
 
-func newFeeder(s *stage, firstStep, cooks int) *feeder {
-	f := &feeder{stage: s, step: firstStep, cooks: make([]cook, min(cooks, mostCooks)), stop: make(chan struct{})}
+// newFeeder hands each meal to use, for which it is valid until that returns.
+func newFeeder(s *stage, firstStep int, backend kernels.Backend, threads int, use func(*meal) error) *feeder {
+	f := &feeder{stage: s, step: firstStep, use: use, stop: make(chan struct{})}
+	if f.sharer, _ = backend.(kernels.Sharer); f.sharer == nil {
+		f.hire(min(max(threads-1, 1), mostCooks))
+		return f
+	}
+	fill := func(step int) { s.fill(&f.meals[step%2], step) }
+	f.eat, f.fillNext = func() { f.failure = use(&f.meals[f.step%2]) }, func() { fill(f.step + 1) }
+	fill(firstStep)
+	return f
+}
+
+func (f *feeder) hire(cooks int) {
+	s, firstStep := f.stage, f.step
+	f.cooks = make([]cook, cooks)
 	for i := range f.cooks {
 		c := cook{make(chan *meal, 2), make(chan *meal, 2)}
 		c.empty <- new(meal)
@@ -53,21 +71,20 @@ func newFeeder(s *stage, firstStep, cooks int) *feeder {
 			}
 		})
 	}
-	return f
 }
 
-// next returns the next step's batch, which is valid until the call after.
-func (f *feeder) next() *meal {
+// serve has the next step's meal used.
+func (f *feeder) serve() error {
+	if f.sharer != nil {
+		f.sharer.Alongside(f.eat, f.fillNext)
+	} else {
+		c := f.cooks[f.step%len(f.cooks)]
+		m := <-c.full
+		f.failure = f.use(m)
+		c.empty <- m
+	}
 	f.step++
-	if len(f.cooks) == 0 {
-		f.stage.fill(&f.own, f.step-1)
-		return &f.own
-	}
-	if f.serving != nil {
-		f.cooks[(f.step-2)%len(f.cooks)].empty <- f.serving
-	}
-	f.serving = <-f.cooks[(f.step-1)%len(f.cooks)].full
-	return f.serving
+	return f.failure
 }
 
 // close returns once no cook is reading the data.

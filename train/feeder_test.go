@@ -1,31 +1,42 @@
 package train
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/valence-ml/valence"
+	"github.com/valence-ml/valence/internal/must"
 	"github.com/valence-ml/valence/internal/realdata"
+	"github.com/valence-ml/valence/kernels"
+	"github.com/valence-ml/valence/kernels/cpu"
+	"github.com/valence-ml/valence/kernels/ref"
 	"github.com/valence-ml/valence/text/corpus"
 )
 
-func TestCooksServeTheSameBatchesInOrder(t *testing.T) {
+func TestBatchesMadeAheadAreServedInOrder(t *testing.T) {
 	examples := &heldExamples{starts: []int{0}}
 	for i := range int32(47) {
 		examples.ids, examples.labels = append(examples.ids, i, i%5), append(examples.labels, i)
 		examples.starts = append(examples.starts, len(examples.ids))
 	}
 	s := &stage{Phase: Phase{Epochs: 3, Batch: 5}, examples: examples}
-	for _, cooks := range []int{1, 4} {
-		const firstStep = 7
-		alone, helped := newFeeder(s, firstStep, 0), newFeeder(s, firstStep, cooks)
-		for step := firstStep; step < s.steps()-cooks+1; step++ {
-			if got, want := helped.next(), alone.next(); !slices.Equal(got.labels, want.labels) || !slices.Equal(got.Words, want.Words) {
-				t.Fatalf("%d cooks, step %d: got %v, want %v", cooks, step, got.labels, want.labels)
+	for _, threads := range []int{1, 2, 5} {
+		for _, backend := range []kernels.Backend{must.Get(cpu.New(threads))(t), ref.Backend[float32]{}} { // of which the second needs cooks
+			step := 7
+			feeder := newFeeder(s, step, backend, threads, func(got *meal) error {
+				var want meal
+				if s.fill(&want, step); !slices.Equal(got.labels, want.labels) || !slices.Equal(got.Words, want.Words) {
+					return fmt.Errorf("%s with %d threads, step %d: got %v, want %v", backend.Name(), threads, step, got.labels, want.labels)
+				}
+				return nil
+			})
+			for ; step < s.steps()-threads+1; step++ {
+				must.Succeed(t, feeder.serve())
 			}
+			feeder.close()
 		}
-		helped.close()
 	}
 }
 
@@ -37,10 +48,11 @@ func BenchmarkBatchPreparation(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer c.Close() //nolint:errcheck // the folder is removed anyway
-	feeder := newFeeder(&stage{Phase: Phase{Batch: 1000}, examples: newDistantExamples(c, valence.Network{Words: &c.Words}, 0, 1)}, 0, 0)
+	s, m := &stage{Phase: Phase{Batch: 1000}, examples: newDistantExamples(c, valence.Network{Words: &c.Words}, 0, 1)}, new(meal)
 	messages := 0
-	for b.Loop() {
-		messages += feeder.next().Len()
+	for step := 0; b.Loop(); step++ {
+		s.fill(m, step)
+		messages += m.Len()
 	}
 	b.ReportMetric(float64(messages)/b.Elapsed().Seconds(), "messages/s")
 }

@@ -22,6 +22,9 @@ type team struct {
 	unclaimed    atomic.Int64
 	unfinished   atomic.Int64
 	shared       time.Duration
+
+	side                          func() // work for one thread, beside the jobs
+	sideUnclaimed, sideUnfinished atomic.Bool
 }
 
 const patience = 300 * time.Microsecond
@@ -85,17 +88,47 @@ func (t *team) run(j job, items, grain int) {
 	t.job, t.items, t.tasks = j, items, min(ceilDiv(tasks, threads)*threads, items)
 	t.unfinished.Store(int64(t.tasks))
 	t.unclaimed.Store(int64(t.tasks))
-	for _, w := range t.workers[1:max(1, min(threads, t.tasks))] {
-		if !w.running.Load() {
-			w.running.Store(true)
-			go w.help()
-		}
-	}
+	t.wake(t.tasks)
 	t.work(t.workers[0])
 	for spins := 1; t.unfinished.Load() > 0; spins++ {
 		pause(spins)
 	}
 	t.shared += time.Since(began)
+}
+
+// wake makes sure that so many workers are running, or all.
+func (t *team) wake(workers int) {
+	for _, w := range t.workers[1:max(1, min(len(t.workers), workers))] {
+		if !w.running.Load() {
+			w.running.Store(true)
+			go w.help()
+		}
+	}
+}
+
+// Alongside implements [kernels.Sharer].
+func (b *Backend) Alongside(main, side func()) {
+	t := &b.team
+	t.side = side
+	t.sideUnfinished.Store(true)
+	t.sideUnclaimed.Store(true)
+	t.wake(2)
+	main()
+	if began := time.Now(); t.workOnSide() {
+		t.shared += time.Since(began)
+	}
+	for spins := 1; t.sideUnfinished.Load(); spins++ {
+		pause(spins)
+	}
+}
+
+func (t *team) workOnSide() (worked bool) {
+	if !t.sideUnclaimed.Load() || !t.sideUnclaimed.CompareAndSwap(true, false) {
+		return false
+	}
+	t.side()
+	t.sideUnfinished.Store(false)
+	return true
 }
 
 // Shared implements [kernels.Sharer].
@@ -119,7 +152,7 @@ func (t *team) poll(w *worker) {
 	defer w.running.Store(false)
 	lastWork := time.Now()
 	for spins := 1; ; spins++ {
-		if t.work(w) {
+		if t.workOnSide() || t.work(w) {
 			lastWork = time.Now()
 		} else if pause(spins) && time.Since(lastWork) > patience {
 			return

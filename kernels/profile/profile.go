@@ -34,7 +34,10 @@ func (p *Profile) Watch(backend kernels.Backend) kernels.Backend {
 	if p.backend = backend; p.entries == nil {
 		p.entries = map[string]Entry{}
 	}
-	if fuser, ok := backend.(kernels.BlockFuser); ok {
+	fuser, fuses := backend.(kernels.BlockFuser)
+	if sharer, shares := backend.(kernels.Sharer); shares && fuses {
+		return watchedSharer{watchedFuser{watched{backend, p}, fuser}, sharer}
+	} else if fuses {
 		return watchedFuser{watched{backend, p}, fuser}
 	}
 	return watched{backend, p}

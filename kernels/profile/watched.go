@@ -16,6 +16,11 @@ type watchedFuser struct {
 	fuser kernels.BlockFuser
 }
 
+type watchedSharer struct {
+	watchedFuser
+	kernels.Sharer
+}
+
 func shape(c kernels.Conv) string { return fmt.Sprintf(" %d×%d×%d", c.Width, c.Channels, c.Filters) }
 
 func (w watchedFuser) Block(y, winners kernels.Buffer, b kernels.Block) {
