@@ -9,7 +9,7 @@ import (
 
 // storeys has the packages from the bottom up. One may import its own folder's and those of lower storeys.
 var storeys = [][]string{
-	{"kernels", "internal/atomicfile", "internal/must", "internal/pipeline", "internal/realdata", "internal/reservoir", "internal/sample"},
+	{"kernels", "internal/atomicfile", "internal/memory", "internal/must", "internal/pipeline", "internal/realdata", "internal/reservoir", "internal/sample"},
 	{"internal/simd", "text"},
 	{"kernels/ref", "text/datafile"},
 	{"kernels/cpu", "kernels/kerneltest", "kernels/profile", "text/corpus", "text/lexicon", "svm", "svm/structured"},

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/valence-ml/valence/internal/simd"
+	"github.com/valence-ml/valence/internal/memory"
 )
 
 // A design is the examples with their bias, by row and, once a solver asks, by column.
@@ -131,4 +131,4 @@ func (b *binary) reach(example int) float64 {
 }
 
 // newVector is for what the solvers read at random, where huge pages save most of the TLB's misses.
-func newVector(n int) []float64 { return simd.Aligned[float64](n) }
+func newVector(n int) []float64 { return memory.Aligned[float64](n) }

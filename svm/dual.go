@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/valence-ml/valence/internal/simd"
+	"github.com/valence-ml/valence/internal/memory"
 )
 
 // A dualVariable has all that a step needs but the row itself, so that shuffled examples cost one cache miss, not five.
@@ -69,7 +69,7 @@ type interval struct{ low, high float64 }
 var unbounded = interval{math.Inf(-1), math.Inf(1)}
 
 func (b *binary) dualVariables(l loss) []dualVariable {
-	all := simd.Aligned[dualVariable](len(b.costs))[:0]
+	all := memory.Aligned[dualVariable](len(b.costs))[:0]
 	for i, cost := range b.costs {
 		if cost == 0 {
 			continue

@@ -1,6 +1,10 @@
 package svm
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/valence-ml/valence/internal/memory"
+)
 
 // A Matrix is sparse rows. Its zero value is empty; fill it with Append.
 //
@@ -79,8 +83,14 @@ func appendOnes(values []float32, n int) []float32 {
 
 // Grow makes room for the matrix to become so many times its size, without being moved again.
 func (m *Matrix) Grow(times float64) {
-	more := func(n int) int { return int(float64(n) * max(times-1, 0)) }
-	m.ends, m.indices, m.values = slices.Grow(m.ends, more(len(m.ends))), slices.Grow(m.indices, more(len(m.indices))), slices.Grow(m.values, more(len(m.values)))
+	m.ends, m.indices, m.values = grown(m.ends, times), grown(m.indices, times), grown(m.values, times)
+}
+
+func grown[T any](s []T, times float64) []T {
+	if room := int(float64(len(s)) * times); room > cap(s) {
+		return append(memory.Aligned[T](room)[:0], s...)
+	}
+	return s
 }
 
 // Row calls visit for each entry of a row.
@@ -105,9 +115,9 @@ func (m *Matrix) span(start, end int) (l line) {
 
 // transposed has each thread make a range of the columns, with about as many entries in each.
 func (m *Matrix) transposed(threads int) *Matrix {
-	t := &Matrix{width: m.Rows(), ends: make([]int, m.width), sparse: m.sparse, valued: m.valued}
+	t := &Matrix{width: m.Rows(), ends: memory.Aligned[int](m.width), sparse: m.sparse, valued: m.valued}
 	if m.valued {
-		t.values = make([]float32, m.Entries())
+		t.values = memory.Aligned[float32](m.Entries())
 	}
 	if !m.sparse {
 		for c := range t.ends {
@@ -122,7 +132,7 @@ func (m *Matrix) transposed(threads int) *Matrix {
 		})
 		return t
 	}
-	t.indices = make([]int32, m.Entries())
+	t.indices = memory.Aligned[int32](m.Entries())
 	for _, c := range m.indices {
 		t.ends[c]++
 	}

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/valence-ml/valence/internal/memory"
 )
 
 // A Vocabulary numbers words from 0, in the order that they are added. Its zero
@@ -117,7 +119,7 @@ func (v *Vocabulary) Grow(words int) {
 		return
 	}
 	old := v.slots
-	v.slots, v.ends = make([]slot, size), slices.Grow(v.ends, words)
+	v.slots, v.ends = memory.Aligned[slot](size), slices.Grow(v.ends, words)
 	clear(v.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	for _, s := range old {
 		if s.id == 0 {

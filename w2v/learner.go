@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/kernels"
 )
@@ -38,11 +39,11 @@ type learner struct {
 
 func newLearner(m *model, thread int) *learner {
 	l := &learner{
-		model: m, lesson: &simd.Aligned[simd.Lesson](1)[0], width: m.simd.Pad(m.Dimension),
+		model: m, lesson: &memory.Aligned[simd.Lesson](1)[0], width: m.simd.Pad(m.Dimension),
 		spare: int32(len(m.counts) + spareRows*thread), random: wyrand(kernels.Scramble(kernels.Scramble(m.Seed) + uint64(thread))),
 	}
 	// Memory that is written at every word must not share a cache line with another thread's.
-	l.mean, l.window = simd.Aligned[float32](l.width), simd.Aligned[int32](2*m.Window)
+	l.mean, l.window = memory.Aligned[float32](l.width), memory.Aligned[int32](2*m.Window)
 	return l
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/valence-ml/valence/internal/simd"
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/cpu"
 	"github.com/valence-ml/valence/text"
@@ -33,7 +33,7 @@ func NewSpace(v *Vectors, words, threads int) (*Space, error) {
 	if words <= 0 || words > v.Words.Len() {
 		words = v.Words.Len()
 	}
-	s := &Space{unit: Vectors{v.Words, v.Dimension, simd.Aligned[float32](words * v.Dimension)}, backend: backend}
+	s := &Space{unit: Vectors{v.Words, v.Dimension, memory.Aligned[float32](words * v.Dimension)}, backend: backend}
 	copy(s.unit.Data, v.Data)
 	s.folded.Grow(words)
 	for id := range int32(words) {
@@ -126,7 +126,7 @@ func (s *Space) nearest(questions [][]int32, n int) [][]Neighbour {
 		}
 		normalise(target)
 	}
-	cosines := simd.Aligned[float32](questionsAtOnce * wordsAtOnce)
+	cosines := memory.Aligned[float32](questionsAtOnce * wordsAtOnce)
 	for first := 0; first < len(questions); first += questionsAtOnce {
 		rows := min(questionsAtOnce, len(questions)-first)
 		for word := 0; word < len(s.foldOf); word += wordsAtOnce {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/text/corpus"
 )
@@ -100,8 +101,8 @@ func newModel(c *corpus.Corpus, o Options) (m *model, err error) {
 
 	// Whole cache lines for each row, so that two threads never share one by accident.
 	rows, stride := len(m.counts)+spareRows*m.Threads, (o.Dimension+15)&^15
-	m.in = simd.Matrix{Data: simd.Aligned[float32](rows * stride), Stride: stride}
-	m.out = simd.Matrix{Data: simd.Aligned[float32](rows * stride), Stride: stride}
+	m.in = simd.Matrix{Data: memory.Aligned[float32](rows * stride), Stride: stride}
+	m.out = simd.Matrix{Data: memory.Aligned[float32](rows * stride), Stride: stride}
 	random := rand.New(rand.NewPCG(o.Seed, 0))
 	for word := range m.counts {
 		row := m.in.Row(word, o.Dimension)

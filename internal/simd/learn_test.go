@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/valence-ml/valence/internal/memory"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
@@ -19,7 +21,7 @@ func TestLearnAgreesWithItsPlainForm(t *testing.T) {
 			for i := range both {
 				both[i] = float32(random.NormFloat64() / 2)
 			}
-			lesson, in := &Aligned[Lesson](1)[0], Matrix{both, width + 16}
+			lesson, in := &memory.Aligned[Lesson](1)[0], Matrix{both, width + 16}
 			for i := range lesson.Inputs {
 				lesson.Inputs[i] = random.Int32N(rows)
 			}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/kernels"
 	"github.com/valence-ml/valence/kernels/ref"
@@ -87,7 +88,7 @@ type scratch[T any] struct{ memory []T }
 // take returns n elements of unspecified value.
 func (s *scratch[T]) take(n int) []T {
 	if n > len(s.memory) {
-		s.memory = simd.Aligned[T](n + n/4)
+		s.memory = memory.Aligned[T](n + n/4)
 	}
 	return s.memory[:n]
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/kernels"
 )
@@ -19,7 +20,7 @@ type quantised struct {
 func newQuantised(set simd.Set, c kernels.Conv) *quantised {
 	rows, columns := c.Width*c.Channels, set.Pad(c.Filters)
 	q := &quantised{scales: make([]float32, c.Filters), panels: set.BytePanels(columns), depth: ceilDiv(rows, simd.ByteGroup) * simd.ByteGroup}
-	q.weights = simd.Aligned[byte](q.depth * columns)
+	q.weights = memory.Aligned[byte](q.depth * columns)
 	filters := simd.Matrix{Data: make([]float32, c.Filters*q.depth), Stride: q.depth}
 	set.Transpose(filters, matrixOf(c.Weights, c.Filters), rows, c.Filters)
 	for i := range q.panels.Count {

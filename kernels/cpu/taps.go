@@ -3,6 +3,7 @@ package cpu
 import (
 	"sync/atomic"
 
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/internal/simd"
 	"github.com/valence-ml/valence/kernels"
 )
@@ -89,7 +90,7 @@ func (t *tapTable) keepRepeated(b *Backend, c kernels.Conv, ids []int32) method 
 func (t *tapTable) keepFirst(b *Backend, c kernels.Conv) method {
 	t.reset(b, c)
 	columns := t.taps.columns
-	t.kept, t.learns = simd.Matrix{Data: simd.Aligned[float32](min(len(t.places), learntBytes/(4*columns)) * columns), Stride: columns}, true
+	t.kept, t.learns = simd.Matrix{Data: memory.Aligned[float32](min(len(t.places), learntBytes/(4*columns)) * columns), Stride: columns}, true
 	return t
 }
 

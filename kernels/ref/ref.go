@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/valence-ml/valence/internal/simd"
+	"github.com/valence-ml/valence/internal/memory"
 	"github.com/valence-ml/valence/kernels"
 )
 
@@ -31,7 +31,7 @@ func (b Backend[T]) Fork() kernels.Backend { return b }
 
 // Alloc implements [kernels.Queue].
 func (Backend[T]) Alloc(bytes int) kernels.Buffer {
-	return kernels.HostBuffer(simd.Aligned[byte](bytes))
+	return kernels.HostBuffer(memory.Aligned[byte](bytes))
 }
 
 // Free leaves the memory to the garbage collector.

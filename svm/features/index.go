@@ -1,5 +1,10 @@
 package features
 
+import (
+	"github.com/valence-ml/valence/internal/memory"
+	"github.com/valence-ml/valence/internal/simd"
+)
+
 // A keyIndex numbers hashes in the order that they are added. They are random
 // already, so it is several times as fast as a map.
 type keyIndex struct {
@@ -12,8 +17,10 @@ type keySlot struct {
 	id  int32 // plus one
 }
 
+func (x *keyIndex) home(key uint64) int { return int(key>>33) & (len(x.slots) - 1) }
+
 func (x *keyIndex) slot(key uint64) *keySlot {
-	for i := int(key >> 33); ; i++ {
+	for i := x.home(key); ; i++ {
 		if s := &x.slots[i&(len(x.slots)-1)]; s.id == 0 || s.key == key {
 			return s
 		}
@@ -30,7 +37,7 @@ func (x *keyIndex) find(key uint64) int32 {
 
 func (x *keyIndex) add(key uint64) int32 {
 	if 2*len(x.keys) >= len(x.slots) {
-		x.slots = make([]keySlot, max(4*len(x.slots), 1024))
+		x.slots = memory.Aligned[keySlot](max(2*len(x.slots), 1024))
 		for id, key := range x.keys {
 			*x.slot(key) = keySlot{key, int32(id + 1)}
 		}
@@ -43,12 +50,24 @@ func (x *keyIndex) add(key uint64) int32 {
 	return s.id - 1
 }
 
+// appendIDs adds keys, and appends their ids plus an offset.
+func (x *keyIndex) appendIDs(ids []int32, keys []uint64, offset int32) []int32 {
+	const ahead = 16
+	for i, key := range keys {
+		if i+ahead < len(keys) && len(x.slots) > 0 {
+			simd.PrefetchElement(&x.slots[x.home(keys[i+ahead])])
+		}
+		ids = append(ids, offset+x.add(key))
+	}
+	return ids
+}
+
 // A repeatFilter tells the keys that have been seen twice, and wrongly a few that
 // have been seen once, in two bits for each of its cells. Nine in ten n-grams occur
 // only once, and this spares them a place in the index.
 type repeatFilter []uint64
 
-func newRepeatFilter(keys int) repeatFilter { return make(repeatFilter, keys/2+1) }
+func newRepeatFilter(keys int) repeatFilter { return memory.Aligned[uint64](keys/2 + 1) }
 
 // cells gives the word that holds a key's two cells, and their bits for "seen once". The next bits up are for "twice".
 func (f repeatFilter) cells(key uint64) (word *uint64, once uint64) {
@@ -60,7 +79,14 @@ func (f repeatFilter) see(key uint64) {
 	*word |= once | (*word&once)<<1
 }
 
-func (f repeatFilter) repeated(key uint64) bool {
-	word, once := f.cells(key)
-	return *word>>1&once == once
+// repeated removes the other keys. It does not branch on the filter, so that its cache misses overlap.
+func (f repeatFilter) repeated(keys []uint64) []uint64 {
+	kept := 0
+	for _, key := range keys {
+		word, once := f.cells(key)
+		missing := once &^ (*word >> 1)
+		keys[kept] = key
+		kept += int((missing - 1) >> 63)
+	}
+	return keys[:kept]
 }

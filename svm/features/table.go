@@ -78,7 +78,7 @@ func (e *Extractor) Tabulate(ctx context.Context, tokenizer text.Tokenizer, mess
 			s.findKeys()
 			s.findNumbers()
 			if filter != nil {
-				s.keys = slices.DeleteFunc(s.keys, func(key uint64) bool { return !filter.repeated(key) })
+				s.keys = filter.repeated(s.keys)
 			}
 			rows = append(rows, row{slices.Clone(s.keys), slices.Clone(s.numbers)})
 		}
@@ -101,14 +101,15 @@ func (t *Table) append(rows []row) {
 				indices, values = append(indices, int32(i)), append(values, number)
 			}
 		}
-		for _, key := range r.keys {
-			indices = append(indices, int32(len(r.numbers))+t.index.add(key))
-		}
+		indices = t.index.appendIDs(indices, r.keys, int32(len(r.numbers)))
 		slices.Sort(indices[len(values):])
 		for indices = slices.Compact(indices); len(values) < len(indices); {
 			values = append(values, 1)
 		}
-		t.X.Append(indices, values)
+		const sampled = 16
+		if t.X.Append(indices, values); t.X.Rows() == len(t.Labels)/sampled {
+			t.X.Grow(1.2 * sampled) // growing by steps would fault in several times the memory
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package simd
+package memory
 
 func adviseHugePages([]byte) {}
