@@ -81,7 +81,7 @@ func (m *Model) BatchSize() (messages, bytes int) {
 	if m.device.Backend().Traits().Accelerator {
 		return 2048, 384 << 10
 	}
-	return 256, 48 << 10
+	return 48, 8 << 10
 }
 
 // PredictAll classifies messages on all the device's threads.
