@@ -19,6 +19,8 @@ type Vocabulary struct {
 	text  []byte
 	ends  []int
 	slots []slot // open addressing, at most half full
+	// marks has two bits set for each word's hash. It is small enough to stay in cache, and turns away most other words.
+	marks []uint64
 }
 
 // A slot holds a short word itself, so that finding one costs a single cache miss.
@@ -90,7 +92,11 @@ func (v *Vocabulary) Lookup(word []byte) (id int32, found bool) {
 	if len(v.slots) == 0 {
 		return 0, false
 	}
-	s := v.find(word, keyOf(word))
+	k := keyOf(word)
+	if marks, own := v.mark(k); *marks&own != own {
+		return 0, false
+	}
+	s := v.find(word, k)
 	return max(s.id-1, 0), s.id > 0
 }
 
@@ -104,7 +110,7 @@ func (v *Vocabulary) Add(word []byte) int32 {
 	if s.id == 0 {
 		v.text = append(v.text, word...)
 		v.ends = append(v.ends, len(v.text))
-		*s = slot{k, int32(len(v.ends))}
+		v.place(s, slot{k, int32(len(v.ends))})
 	}
 	return s.id - 1
 }
@@ -120,6 +126,7 @@ func (v *Vocabulary) Grow(words int) {
 	}
 	old := v.slots
 	v.slots, v.ends = memory.Aligned[slot](size), slices.Grow(v.ends, words)
+	v.marks = make([]uint64, size/16)
 	clear(v.slots) // a fresh page that is read before it is written faults twice, and interrupts every core
 	for _, s := range old {
 		if s.id == 0 {
@@ -129,7 +136,7 @@ func (v *Vocabulary) Grow(words int) {
 		for v.slots[i].id != 0 {
 			i = (i + 1) & (size - 1)
 		}
-		v.slots[i] = s
+		v.place(&v.slots[i], s)
 	}
 }
 
@@ -137,6 +144,17 @@ func (v *Vocabulary) Grow(words int) {
 func (v *Vocabulary) Reset() {
 	v.text, v.ends = v.text[:0], v.ends[:0]
 	clear(v.slots)
+	clear(v.marks)
+}
+
+func (v *Vocabulary) mark(k key) (marks *uint64, own uint64) {
+	hash := uint64(k.hash())
+	return &v.marks[hash>>6&uint64(len(v.marks)-1)], 1<<(hash&63) | 1<<(hash>>58)
+}
+
+func (v *Vocabulary) place(empty *slot, s slot) {
+	marks, own := v.mark(s.key)
+	*empty, *marks = s, *marks|own
 }
 
 func (v *Vocabulary) find(word []byte, k key) *slot {

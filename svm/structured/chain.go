@@ -41,18 +41,14 @@ func (c Chain) Decode(w []float64, x [][]int32, truth *[]int) []int {
 	// best has the score of the best way to each tag at each position. The way
 	// itself is found again on the way back, for one tag and not for all.
 	best := make([]float64, len(x)*c.Tags)
+	transitions := w[c.Width*c.Tags:][:c.Tags*c.Tags]
+	spread := floats.Max(transitions) - floats.Min(transitions)
 	for i, features := range x {
 		scores := row(best, i)
 		if i == 0 {
 			copy(scores, row(w, c.Width+c.Tags))
-		}
-		for previous := 0; i > 0 && previous < c.Tags; previous++ {
-			before := row(best, i-1)[previous]
-			for tag, weight := range row(w, c.Width+previous) {
-				if previous == 0 || before+weight > scores[tag] {
-					scores[tag] = before + weight
-				}
-			}
+		} else {
+			follow(scores, row(best, i-1), transitions, spread)
 		}
 		for _, feature := range features {
 			floats.Add(scores, row(w, int(feature)))
@@ -70,4 +66,21 @@ func (c Chain) Decode(w []float64, x [][]int32, truth *[]int) []int {
 		tags[i] = floats.MaxIdx(scores)
 	}
 	return tags
+}
+
+// follow finds the best score of each tag from those before it. One that trails the leader by more than the transitions' spread cannot give it.
+func follow(scores, before, transitions []float64, spread float64) {
+	leader := floats.MaxIdx(before)
+	copy(scores, transitions[leader*len(scores):])
+	floats.AddConst(before[leader], scores)
+	for previous, start := range before {
+		if previous == leader || start+spread < before[leader] {
+			continue
+		}
+		for tag, weight := range transitions[previous*len(scores):][:len(scores)] {
+			if start+weight > scores[tag] {
+				scores[tag] = start + weight
+			}
+		}
+	}
 }
