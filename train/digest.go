@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/valence-ml/valence"
 	"github.com/valence-ml/valence/tensor"
@@ -19,9 +20,7 @@ func (r Recipe) Digest() (string, error) { return r.digest("run") }
 func partName(recipe Recipe, data labelledData) (string, error) {
 	recipe = recipe.essentials()
 	d := &recipe.Data
-	if d.Train, d.Dev, d.Monitor, d.Test = nil, nil, nil, nil; slices.Contains(d.Paths(), "-") {
-		return "", errors.New("the parts of a run cannot share standard input; save it to a file")
-	}
+	d.Train, d.Dev, d.Monitor, d.Test = nil, nil, nil, nil
 	return recipe.digest(recipe.Kind, append([]*Set{data.train, data.dev}, data.monitor...)...)
 }
 
@@ -34,7 +33,11 @@ func (r Recipe) digest(prefix string, sets ...*Set) (string, error) {
 		described = fmt.Appendln(described, *path != "")
 	}
 	for _, path := range r.Data.Paths() {
-		described = fmt.Appendln(described, identity(path))
+		contents, err := identity(path)
+		if err != nil {
+			return "", err
+		}
+		described = append(described, contents...)
 	}
 	for _, set := range sets {
 		described = fmt.Appendf(described, "%q%q%v", set.Texts, set.Labels, set.opinions)
@@ -46,28 +49,35 @@ func (r Recipe) digest(prefix string, sets ...*Set) (string, error) {
 	return fmt.Sprintf("%s-%x", prefix, sum[:8]), err
 }
 
-// identity stands for the contents of a file, or of a run folder's model, which may be too large to read twice.
-func identity(path string) string {
+// identity stands for a file or for a run folder's model. It includes the name, which can decide how a file is read.
+func identity(path string) (string, error) {
 	if path == valence.BuiltinName {
 		return builtinIdentity()
 	}
-	for _, file := range []string{filepath.Join(path, valence.FileName), path} {
-		if info, err := os.Stat(file); err == nil {
-			return fmt.Sprint(filepath.Base(path), info.Size(), info.ModTime().UnixNano())
-		}
+	info, err := os.Stat(path)
+	if path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s can be read only once, and this run must read it several times; save it to a file", path)
+	} else if err == nil && info.IsDir() {
+		path = filepath.Join(path, valence.FileName)
 	}
-	return path
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	size, err := io.Copy(sum, file)
+	return fmt.Sprintln(filepath.Base(path), size, sum.Sum32()), errors.Join(err, file.Close())
 }
 
 // builtinIdentity changes when a release has another built-in model.
-func builtinIdentity() string {
+func builtinIdentity() (string, error) {
 	model, err := valence.Builtin()
 	if err != nil {
-		return err.Error()
+		return "", err
 	}
 	network, _ := model.Network()
 	last, err := tensor.Read[float32](network.Weights[len(network.Weights)-1])
-	return fmt.Sprint(last, err)
+	return fmt.Sprintln(last), err
 }
 
 // essentials is the recipe less what its kind of model does not use.

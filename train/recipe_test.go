@@ -1,8 +1,12 @@
 package train_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
@@ -59,5 +63,20 @@ func TestRecipeFaultsNameTheKey(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", document, err, want)
 		}
+	}
+}
+
+func TestADigestFollowsTheContentsOfFiles(t *testing.T) {
+	digest := func(content string, changed time.Time) string {
+		path := filepath.Join(t.TempDir(), "data.tsv")
+		must.Succeed(t, errors.Join(os.WriteFile(path, []byte(content), 0o600), os.Chtimes(path, changed, changed)))
+		return must.Get(train.Recipe{Data: train.Data{Train: []string{path}}}.Digest())(t)
+	}
+	early, late := time.Unix(1e9, 0), time.Unix(2e9, 0)
+	if first := digest("a\tgood", early); first != digest("a\tgood", late) || first == digest("b\tgood", early) {
+		t.Error("a copy must have the same digest, and another file of the same name, size and time must not")
+	}
+	if _, err := (train.Recipe{Data: train.Data{Corpus: []string{"-"}}}).Digest(); err == nil {
+		t.Error("standard input has no digest")
 	}
 }
