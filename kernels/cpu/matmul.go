@@ -70,7 +70,8 @@ func (b *Backend) matMul(p product, rows int) {
 // share divides a product, whose factor has its panels, among the threads.
 func (b *Backend) share(p product) {
 	rows, panels := len(p.aRows), p.b.panels.Count
-	items, itemWork := ceilDiv(rows, blockRows)*panels, min(rows, blockRows)*p.b.depth*ceilDiv(p.b.columns, panels)
+	const storeDepth = 16 // the multiplications that writing a result is worth
+	items, itemWork := ceilDiv(rows, blockRows)*panels, min(rows, blockRows)*(p.b.depth+storeDepth)*b.simd.Pad(ceilDiv(p.b.columns, panels))
 	// A thread that takes a whole block reads its rows only once.
 	run(b, items, max(ceilDiv(taskWork, itemWork), min(panels, items/b.threads()), items/(16*b.threads())), p)
 }
