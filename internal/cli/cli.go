@@ -111,6 +111,13 @@ func run(name, description string, grammar any, arguments []string, options ...k
 	return failed
 }
 
+// limitGarbage is for commands whose heap is a few large arrays without pointers. A collection
+// then costs next to nothing, and by default garbage would double the memory.
+func limitGarbage(percent int) { debug.SetGCPercent(percent) }
+
+// trainingGarbage is the least that does not slow the reading of a corpus.
+const trainingGarbage = 25
+
 func example(command string) string { return "Example:\n\n\t" + command }
 
 func warn(format string, arguments ...any) {

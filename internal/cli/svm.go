@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -92,7 +91,7 @@ func (c *svmTrainCommand) Run() error {
 			return err
 		}
 	}
-	debug.SetGCPercent(10) // the heap is a few arrays without pointers, so collecting often costs nothing
+	limitGarbage(10)
 	problem, err := svm.ReadProblem(ctx, c.Data, options.Threads)
 	if err != nil {
 		return err

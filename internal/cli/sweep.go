@@ -31,6 +31,7 @@ Example:
 }
 
 func (c *sweepCommand) Run() error {
+	limitGarbage(trainingGarbage)
 	s, err := sweep.Load(c.File)
 	if err != nil {
 		return err

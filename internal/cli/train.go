@@ -40,6 +40,7 @@ Examples:
 
 // Run is called by kong.
 func (c *TrainCommand) Run() error {
+	limitGarbage(trainingGarbage)
 	if c.Resume && c.Out == "" {
 		return usage("--resume needs the run folder, with --out")
 	}

@@ -57,6 +57,7 @@ func (*w2vTrainCommand) Help() string {
 }
 
 func (c *w2vTrainCommand) Run() (err error) {
+	limitGarbage(trainingGarbage)
 	options := w2v.Options{
 		Dimension: c.Dim, Window: c.Window, MinCount: c.MinCount, MaxWords: c.MaxWords, Sample: c.Sample, CBOW: c.CBOW,
 		Hierarchical: c.HS, Negative: c.Negative, Epochs: c.Epochs, Rate: c.Rate, Seed: c.Seed, Threads: c.threads(),

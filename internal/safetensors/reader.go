@@ -22,6 +22,7 @@ const (
 	metadataKey = "__metadata__"
 	halfType    = "BF16"
 	maxHeader   = 100_000_000 // the format's own limit
+	chunk       = 64 << 10    // elements that stay in cache on their way to a device, or from it
 )
 
 var elementSizes = map[string]int{"U8": 1, halfType: 2, "I32": 4, "F32": 4}
@@ -175,7 +176,6 @@ func (f *File) ReadInto(name string, t tensor.Tensor) error {
 	if err := f.expect(name, typeOf(t), t.Shape()); err != nil {
 		return err
 	}
-	const chunk = 64 << 10 // small enough to stay in cache on its way to the device
 	e := f.entries[f.prefix+name]
 	flat, bits := t.Reshape(t.Len()), make([]int32, min(chunk, t.Len()))
 	for first := 0; first < t.Len(); first += chunk {

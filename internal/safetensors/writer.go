@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -40,8 +41,8 @@ func NewWriter(f Format) *Writer {
 type item struct {
 	name string
 	entry
-	size int
-	data func() ([]byte, error)
+	size  int
+	write func(io.Writer) error
 }
 
 // SetText stores a string in the metadata.
@@ -56,33 +57,60 @@ func (w *Writer) SetJSON(key string, value any) error {
 
 // AddBytes adds a tensor of bytes.
 func (w *Writer) AddBytes(name string, data []byte) {
-	w.items = append(w.items, item{w.prefix + name, entry{Type: "U8", Shape: []int{len(data)}}, len(data), func() ([]byte, error) { return data, nil }})
+	w.items = append(w.items, item{w.prefix + name, entry{Type: "U8", Shape: []int{len(data)}}, len(data), func(out io.Writer) error {
+		return writeAsIs(out, data)
+	}})
 }
 
 // AddFloats adds a matrix from the host.
 func (w *Writer) AddFloats(name string, values []float32, columns int) {
-	w.items = append(w.items, item{w.prefix + name, entry{Type: "F32", Shape: []int{len(values) / columns, columns}}, 4 * len(values), func() ([]byte, error) {
-		return kernels.Bytes(values), checkFinite(values)
+	w.items = append(w.items, item{w.prefix + name, entry{Type: "F32", Shape: []int{len(values) / columns, columns}}, 4 * len(values), func(out io.Writer) error {
+		return writeFloats(out, values)
 	}})
 }
 
 // Add adds a tensor, as int32 or float32. It is read from its device during Save.
 func (w *Writer) Add(name string, t tensor.Tensor) {
-	read, e := bytesOf[float32], entry{Type: typeOf(t), Shape: t.Shape()}
+	e := entry{Type: typeOf(t), Shape: t.Shape()}
+	write := func(out io.Writer) error { return writeTensor(out, t, writeFloats) }
 	if t.IsInteger() {
-		read = bytesOf[int32]
+		write = func(out io.Writer) error { return writeTensor(out, t, writeAsIs[int32]) }
 	} else if w.Half {
-		read, e.Type = halvesOf, halfType
+		write, e.Type = func(out io.Writer) error { return writeTensor(out, t, writeHalves) }, halfType
 	}
-	w.items = append(w.items, item{w.prefix + name, e, elementSizes[e.Type] * t.Len(), func() ([]byte, error) { return read(t) }})
+	w.items = append(w.items, item{w.prefix + name, e, elementSizes[e.Type] * t.Len(), write})
 }
 
-func halvesOf(t tensor.Tensor) (halves []byte, _ error) {
-	whole, err := bytesOf[float32](t)
-	for value := range slices.Chunk(whole, 4) {
-		halves = binary.LittleEndian.AppendUint16(halves, uint16((binary.LittleEndian.Uint32(value)+1<<15)>>16))
+// writeTensor goes a part at a time, since a copy of the whole could double a run's memory.
+func writeTensor[T int32 | float32](out io.Writer, t tensor.Tensor, write func(io.Writer, []T) error) error {
+	flat, values := t.Reshape(t.Len()), make([]T, min(chunk, t.Len()))
+	for first := 0; first < t.Len(); first += chunk {
+		values = values[:min(chunk, t.Len()-first)]
+		if err := tensor.ReadInto(values, flat.Slice(first, first+len(values))); err != nil {
+			return err
+		}
+		if err := write(out, values); err != nil {
+			return err
+		}
 	}
-	return halves, err
+	return nil
+}
+
+func writeAsIs[T kernels.Element](out io.Writer, values []T) error {
+	_, err := out.Write(kernels.Bytes(values))
+	return err
+}
+
+func writeFloats(out io.Writer, values []float32) error {
+	return cmp.Or(checkFinite(values), writeAsIs(out, values))
+}
+
+func writeHalves(out io.Writer, values []float32) error {
+	halves := make([]byte, 0, 2*len(values))
+	for _, value := range values {
+		halves = binary.LittleEndian.AppendUint16(halves, uint16((math.Float32bits(value)+1<<15)>>16))
+	}
+	return cmp.Or(checkFinite(values), writeAsIs(out, halves))
 }
 
 func typeOf(t tensor.Tensor) string {
@@ -94,14 +122,6 @@ func typeOf(t tensor.Tensor) string {
 
 // ErrNotFinite is why Save refuses a tensor that holds NaN or an infinity.
 var ErrNotFinite = errors.New("a value is not finite")
-
-func bytesOf[T int32 | float32](t tensor.Tensor) ([]byte, error) {
-	values, err := tensor.Read[T](t)
-	if err == nil && !t.IsInteger() {
-		err = checkFinite(values)
-	}
-	return kernels.Bytes(values), err
-}
 
 // checkFinite takes the values' bits as floats.
 func checkFinite[T int32 | float32](values []T) error {
@@ -134,11 +154,9 @@ func (w *Writer) Save(path string) error {
 			return err
 		}
 		for _, it := range w.items {
-			data, err := it.data()
-			if err != nil {
+			if err := it.write(out); errors.Is(err, ErrNotFinite) {
 				return fmt.Errorf("%s: %w", it.name, err)
-			}
-			if _, err := out.Write(data); err != nil {
+			} else if err != nil {
 				return err
 			}
 		}
