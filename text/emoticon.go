@@ -75,7 +75,7 @@ func scanUpright(s string, start int) int {
 		i++
 	}
 	right := at(s, i)
-	if right|0x20 != left|0x20 && (left != '>' || right != '<') {
+	if right <= ' ' || right|0x20 != left|0x20 && (left != '>' || right != '<') {
 		return start
 	}
 	if s[start] != '(' {

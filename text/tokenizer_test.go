@@ -93,6 +93,12 @@ func checkTokens(t interface{ Fatalf(string, ...any) }, message string) {
 	tokens.StripLabel("")
 }
 
+func TestAnEmoticonTakesInNoLineBreak(t *testing.T) {
+	for _, message := range []string{"a -.\r b", "a -_\r b", "a *_\n b"} {
+		checkTokens(t, message)
+	}
+}
+
 func TestTokensLoseNothing(t *testing.T) {
 	pieces := rapid.SliceOf(rapid.SampledFrom(append(strings.Split("aDxoTw3_.-:;=()<>/@#$%*^'&\\ é❤\ufe0f", ""), "http:/", ".com")))
 	for seed := range 3000 {
