@@ -67,7 +67,7 @@ gpu-check: export CGO_ENABLED = 0
 gpu-check: ## a folder to take to a GPU machine; run gpu_check.py in it
 	rm -rf gpu-check
 	mkdir -p bin && : > bin/empty && echo '{"Replace": {"builtin.safetensors": "bin/empty"}}' > bin/small.json # the check has no use for that model
-	go build -overlay bin/small.json -ldflags=-s -o gpu-check/ ./cmd/valence
+	go build -overlay bin/small.json -ldflags=-s -o gpu-check/ ./cmd/valence && gzip gpu-check/valence
 	go test -c -overlay bin/small.json -ldflags=-s -o gpu-check/ ./kernels/cpu ./kernels/cuda ./bench
 	cp bench/peers/gpu_check.py bench/peers/torch_cnn.py bench/peers/shapes.py gpu-check/
 	du -sh gpu-check

@@ -5,6 +5,7 @@ It needs only Python; PyTorch and compute-sanitizer are used if they are there. 
 """
 
 import argparse
+import gzip
 import importlib.util
 import itertools
 import json
@@ -36,6 +37,9 @@ class Checker:
         self.precisions = ["float32"]
         self.deadline = time.monotonic() + TOTAL_SECONDS
         self.best_rate = 0.0
+        self.valence = folder / "valence"
+        self.valence.write_bytes(gzip.decompress((HERE / "valence.gz").read_bytes()))
+        self.valence.chmod(0o700)
         self.write_tweets(50_000 if self.on_gpu else 8000)
 
     def write_tweets(self, count: int) -> None:
@@ -70,7 +74,7 @@ class Checker:
         return f"{passed} passed"
 
     def devices(self) -> Rows:
-        lines = self.run(HERE / "valence", "devices").splitlines()
+        lines = self.run(self.valence, "devices").splitlines()
         if self.on_gpu and any(int(capability) >= 80 for capability in re.findall(r"sm_(\d+)", lines[-1])):
             self.precisions.append("tf32")
         return (("device", line) for line in lines)
@@ -95,7 +99,7 @@ class Checker:
 
     def train(self, data: str, *flags: object) -> list[dict]:
         out = self.folder / "run"
-        self.run(HERE / "valence", "train", "--train", self.folder / data, "--out", out, "--overwrite", *flags)
+        self.run(self.valence, "train", "--train", self.folder / data, "--out", out, "--overwrite", *flags)
         return [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
 
     def short_run(self) -> Rows:
