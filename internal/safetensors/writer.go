@@ -102,15 +102,21 @@ func writeAsIs[T kernels.Element](out io.Writer, values []T) error {
 }
 
 func writeFloats(out io.Writer, values []float32) error {
-	return cmp.Or(checkFinite(values), writeAsIs(out, values))
+	if err := checkFinite(values); err != nil {
+		return err
+	}
+	return writeAsIs(out, values)
 }
 
 func writeHalves(out io.Writer, values []float32) error {
+	if err := checkFinite(values); err != nil {
+		return err
+	}
 	halves := make([]byte, 0, 2*len(values))
 	for _, value := range values {
 		halves = binary.LittleEndian.AppendUint16(halves, uint16((math.Float32bits(value)+1<<15)>>16))
 	}
-	return cmp.Or(checkFinite(values), writeAsIs(out, halves))
+	return writeAsIs(out, halves)
 }
 
 func typeOf(t tensor.Tensor) string {
