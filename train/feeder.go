@@ -18,8 +18,7 @@ type meal struct {
 // A feeder makes a stage's batches ahead, and serves them in order. On the CPU, where every core is
 // already training, one of the backend's threads makes the next. Otherwise cooks make them in turn.
 type feeder struct {
-	stage *stage
-	step  int // of the next meal
+	step int // of the next meal
 
 	sharer        kernels.Sharer
 	meals         [2]meal // by the parity of their step
@@ -40,9 +39,9 @@ const mostCooks = 6
 
 // newFeeder hands each meal to use, for which it is valid until that returns.
 func newFeeder(s *stage, firstStep int, backend kernels.Backend, threads int, use func(*meal) error) *feeder {
-	f := &feeder{stage: s, step: firstStep, use: use, stop: make(chan struct{})}
+	f := &feeder{step: firstStep, use: use, stop: make(chan struct{})}
 	if f.sharer, _ = backend.(kernels.Sharer); f.sharer == nil {
-		f.hire(min(max(threads-1, 1), mostCooks))
+		f.hire(s, min(max(threads-1, 1), mostCooks))
 		return f
 	}
 	fill := func(step int) { s.fill(&f.meals[step%2], step) }
@@ -51,8 +50,8 @@ func newFeeder(s *stage, firstStep int, backend kernels.Backend, threads int, us
 	return f
 }
 
-func (f *feeder) hire(cooks int) {
-	s, firstStep := f.stage, f.step
+func (f *feeder) hire(s *stage, cooks int) {
+	firstStep := f.step
 	f.cooks = make([]cook, cooks)
 	for i := range f.cooks {
 		c := cook{make(chan *meal, 2), make(chan *meal, 2)}

@@ -19,7 +19,7 @@ func poolingOf(p kernels.Pool, values, winners kernels.Buffer) pooling {
 }
 
 // of sets up sequence i, whose other side is the first rows of x.
-func (p *pooling) of(s *simd.Pooling, i int, x simd.Matrix) *simd.Pooling {
+func (p *pooling) of(i int, x simd.Matrix) (s simd.Pooling) {
 	s.Window, s.X, s.Columns, s.Rectify = p.Window, x, p.channels, p.rectify
 	_, s.Length = p.inputs(i)
 	from, to := int(p.out[i])*p.channels, int(p.out[i+1])*p.channels
@@ -30,11 +30,13 @@ func (p *pooling) of(s *simd.Pooling, i int, x simd.Matrix) *simd.Pooling {
 }
 
 func (p *pooling) forward(w *worker, i int, x simd.Matrix) {
-	w.simd.MaxPool(p.of(new(simd.Pooling), i, x))
+	sequence := p.of(i, x)
+	w.simd.MaxPool(&sequence)
 }
 
 func (p *pooling) backward(w *worker, i int, dx simd.Matrix) {
-	w.simd.Unpool(p.of(new(simd.Pooling), i, dx))
+	sequence := p.of(i, dx)
+	w.simd.Unpool(&sequence)
 }
 
 // MaxPool implements [kernels.Sliding].
